@@ -1,0 +1,65 @@
+"""Turn items into pairs of ratings, for the two-rater coefficients to score."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sk_agreement._coefficients.sums import Sums
+from sk_agreement._common import Array
+from sk_agreement._ratings.codes import Codes, Entries, Grid
+from sk_agreement._ratings.indexing import distinct, pair_ranges
+
+
+class RaterPairs(NamedTuple):
+    """Every two ratings of one item; `raters[pair]` gave `first` and `second`."""
+
+    raters: Array
+    pair: Array
+    row: Array
+    first: Array
+    second: Array
+
+
+def rater_pairs(entries: Entries) -> RaterPairs:
+    after = np.arange(1, len(entries.row) + 1)
+    row_end = (entries.starts + entries.lengths)[entries.row]
+    one, other = pair_ranges(after, row_end - after)
+    size = entries.n_raters
+    keys, pair = distinct(entries.rater[one] * size + entries.rater[other], size**2)
+    raters = np.column_stack(np.divmod(keys, size))
+    return RaterPairs(
+        raters, pair, entries.row[one], entries.code[one], entries.code[other]
+    )
+
+
+def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array]:
+    """The distinct pairs of codes as a table, and each pair's row in it."""
+    keys, place = distinct(first * n_labels + second, n_labels**2)
+    return Grid(np.divmod(keys, n_labels), True), place
+
+
+def panel_pairs(panel: Codes, prediction: Array, n_labels: int) -> tuple[Grid, Sums]:
+    """(Panel rating, prediction) pairs, and how each item shares its weight out."""
+    entries = panel.entries()
+    grid, place = label_pairs(entries.code, prediction[entries.row], n_labels)
+    share = entries.amounts / entries.sizes[entries.row]
+    return grid, Sums(place, entries.row, share, (grid.n_rows, panel.n_rows))
+
+
+def pooled_pairs(panel: Codes, n_labels: int) -> tuple[Grid, Sums]:
+    """Ordered pairs of each item's ratings, and how it shares its weight out."""
+    counts = panel.label_counts(n_labels)
+    one, other, times = other_ratings(counts)
+    row = counts.row[one]
+    grid, place = label_pairs(counts.code[one], counts.code[other], n_labels)
+    sizes = counts.sizes[row]
+    share = counts.amounts[one] * times / (sizes * (sizes - 1))
+    return grid, Sums(place, row, share, (grid.n_rows, panel.n_rows))
+
+
+def other_ratings(counts: Entries) -> tuple[Array, Array, Array]:
+    """For a rating in cell `one`, the item has `times` others in cell `other`."""
+    one, other = pair_ranges(counts.starts[counts.row], counts.lengths[counts.row])
+    times = counts.amounts[other] - (one == other)
+    kept = times.nonzero()[0]
+    return one[kept], other[kept], times[kept]

@@ -1,0 +1,72 @@
+"""Type aliases, and the wording of messages, shared by every layer."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Collection, Iterable
+from itertools import islice
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = str(Path(__file__).parent / "_")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the caller's line, however deep in the package we are."""
+    frame, depth = inspect.currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame, depth = frame.f_back, depth + 1
+    warnings.warn(message, category, stacklevel=depth)
+
+
+def shown(value: Any) -> str:
+    """A short repr, without NumPy's type wrappers."""
+    text = repr(value.item() if isinstance(value, np.generic) else value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def listed(values: Collection[Any], limit: int = 6) -> str:
+    """The first few values, and how many more there are."""
+    text = ", ".join(map(shown, islice(values, limit)))
+    more = len(values) - limit
+    return f"{text} and {more:,} more" if more > 0 else text
+
+
+def plural(count: float, noun: str) -> str:
+    return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
+
+
+def check_choice(name: str, value: Any, choices: Iterable[Any], also: str = "") -> None:
+    """Raise unless the option `name` is one of `choices`."""
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(
+            f"{name} must be one of {', '.join(map(repr, choices))}{also}, "
+            f"but got {shown(value)}."
+        )
+
+
+def check_between(
+    name: str, value: Any, low: float, high: float, example: float
+) -> None:
+    """Raise unless the option `name` is a number strictly between the bounds."""
+    if not isinstance(value, Real) or not low < float(value) < high:
+        raise ValueError(
+            f"{name} must be a number between {low:g} and {high:g}, such as "
+            f"{example}, but got {shown(value)}."
+        )
+
+
+def check_count(name: str, value: Any, least: int) -> None:
+    """Raise unless the option `name` is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise ValueError(
+            f"{name} must be a whole number of at least {least}, but got "
+            f"{shown(value)}."
+        )

@@ -1,0 +1,1 @@
+"""Plots of results. Matplotlib is imported only to draw."""

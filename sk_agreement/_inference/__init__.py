@@ -1,0 +1,1 @@
+"""Intervals and tests, from any coefficient's one definition."""

@@ -1,0 +1,1 @@
+"""Any container to integer codes, a scale and patterns."""

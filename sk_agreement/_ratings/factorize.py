@@ -1,0 +1,268 @@
+"""Turn one container of values into integer codes, by its own fastest route."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from sk_agreement._common import Array, shown
+from sk_agreement._ratings.indexing import lookup, object_array
+
+EXACT_INTEGERS = 2**53
+_SMALL_RANGE = 256
+_SAMPLE = 1024
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_COUNTING = np.arange(_SMALL_RANGE)
+_COUNTING.flags.writeable = False
+
+
+class Origin(IntEnum):
+    """Where a set of labels came from, from the weakest claim to the strongest."""
+
+    SEEN = 0  # shrinks to the labels in use
+    KEPT = 1  # inherited from a larger table or a classifier
+    CATEGORIES = 2  # a categorical's or an Enum's
+    DECLARED = 3  # `labels=`
+
+
+class Factors(NamedTuple):
+    """`values[codes]` is the data, and code -1 a gap.
+
+    `values` may hold unused entries, repeats and markers of missing data.
+    A numeric `values` of origin SEEN is finite, distinct and ascending.
+    """
+
+    codes: Array
+    values: Array
+    complete: bool = False
+    origin: Origin = Origin.SEEN
+    ordered: bool = False
+
+    def take(self, rows: Array) -> "Factors":
+        """Reorder the data; row -1 gives a gap."""
+        return self._replace(codes=lookup(self.codes, rows), complete=False)
+
+
+def factorize(data: Any, name: str) -> Factors:
+    """Factorize a list, an array of any shape, or a series of any library."""
+    if isinstance(data, np.ndarray):
+        return _from_array(data, name)
+    if isinstance(data, list | tuple | range):
+        return from_objects(data, name)
+    if nw.dependencies.is_pandas_series(data) or nw.dependencies.is_pandas_index(data):
+        return _from_pandas(data.array, name)
+    if nw.dependencies.is_polars_series(data):
+        return _from_polars(data, name)
+    pandas, arrow = nw.dependencies.get_pandas(), nw.dependencies.get_pyarrow()
+    if pandas and isinstance(data, pandas.api.extensions.ExtensionArray):
+        return _from_pandas(data, name)
+    if arrow and isinstance(data, arrow.Array | arrow.ChunkedArray):
+        return _from_arrow(data, name)
+    if hasattr(data, "__array__"):
+        return _from_array(np.asarray(data), name)
+    return from_objects(list(data), name)
+
+
+def hashable(value: Any) -> Any:
+    """A rating as a dictionary key: collections become frozen sets."""
+    if value is np.ma.masked:
+        return None
+    if isinstance(value, np.ndarray):
+        return frozenset(value.tolist()) if value.ndim else value.item()
+    return frozenset(value) if isinstance(value, set | list) else value
+
+
+def from_objects(data: Collection[Any], name: str) -> Factors:
+    try:
+        return _by_dictionary(data, len(data))
+    except TypeError:
+        try:
+            return _by_dictionary(map(hashable, data), len(data))
+        except TypeError as error:
+            raise ValueError(
+                f"{name} holds a value that cannot be a label ({error}). Use "
+                "numbers, text or sets of them."
+            ) from None
+
+
+def _by_dictionary(data: Iterable[Any], size: int) -> Factors:
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, data), np.intp, size)
+    return Factors(codes, object_array(code_of), True)
+
+
+def _from_array(data: Array, name: str) -> Factors:
+    if type(data) is not np.ndarray:
+        if np.ma.is_masked(data):
+            return _with_gaps(np.ma.getdata(data), np.ma.getmaskarray(data), name)
+        data = np.asarray(data)
+    kind = data.dtype.kind
+    if not data.size:
+        return Factors(np.zeros(data.shape, dtype=np.intp), _COUNTING[:0], True)
+    if kind in "iu":
+        return _from_integers(data)
+    if kind == "f":
+        return _from_floats(data, name)
+    if kind == "b":
+        return Factors(data.astype(np.intp), np.array([False, True]), True)
+    if kind in "US" and data.size > _SAMPLE and data.itemsize:
+        codes, values = _by_hash(data.ravel())
+        return Factors(codes.reshape(data.shape), values.astype(object), True)
+    flat = from_objects(data.ravel().tolist(), name)
+    return flat._replace(codes=flat.codes.reshape(data.shape))
+
+
+def _with_gaps(data: Array, missing: Array, name: str) -> Factors:
+    present = _from_array(np.asarray(data)[~missing], name)
+    codes = np.full(data.shape, -1)
+    codes[~missing] = present.codes
+    return Factors(codes, present.values)
+
+
+def _from_integers(data: Array) -> Factors:
+    if data.dtype == np.intp:
+        # Negative numbers look huge when unsigned, so one pass checks both ends.
+        top = np.maximum.reduce(data.view(np.uintp), axis=None)
+        if top < _SMALL_RANGE:
+            return Factors(data, _COUNTING[: top + 1], True)
+    low, high = int(data.min()), int(data.max())
+    if high >= 2**63 - 1 or high - low >= max(data.size, _SMALL_RANGE):
+        return _from_scattered(data)
+    codes = np.subtract(data, low, dtype=np.intp, casting="unsafe")
+    return Factors(codes, np.arange(low, high + 1), True)
+
+
+def _from_floats(data: Array, name: str) -> Factors:
+    low, high = float(np.fmin.reduce(data, None)), float(np.fmax.reduce(data, None))
+    if low != low:
+        return Factors(np.full(data.shape, -1), _COUNTING[:0])
+    if np.isinf(low) or np.isinf(high):
+        raise ValueError(
+            f"{name} holds {shown(low if np.isinf(low) else high)}, which is not a "
+            "rating. Use NaN or None for a missing one."
+        )
+    small = max(-low, high) < EXACT_INTEGERS
+    if small and low.is_integer() and high.is_integer() and high - low < 2**15:
+        # fmax turns NaN into the value just below the scale, whose code is -1.
+        filled = np.fmax(data, low - 1, dtype=float)
+        codes = filled.astype(np.intp)
+        if (codes == filled).all():
+            if low:
+                codes -= int(low)
+            return Factors(codes, np.arange(int(low), int(high) + 1))
+    missing = np.isnan(data)
+    if missing.any():
+        return _with_gaps(data, missing, name)
+    # Adding zero turns -0.0 into 0.0.
+    return _from_scattered(np.add(data, 0.0, dtype=float))
+
+
+def _from_scattered(data: Array) -> Factors:
+    """Numbers that cannot index a table."""
+    flat = data.ravel()
+    if flat.size > _SAMPLE and _repeats(flat):
+        codes, unsorted = _by_hash(flat)
+        values, place = np.unique(unsorted, return_inverse=True)
+        codes = place[codes]
+    else:
+        values, codes = np.unique(flat, return_inverse=True)
+    if values.dtype.kind in "iu":
+        values = values.astype(np.intp if int(values[-1]) < 2**63 else object)
+    return Factors(codes.reshape(data.shape), values, True)
+
+
+def _repeats(flat: Array) -> bool:
+    """Whether a sample suggests far fewer labels than ratings."""
+    sample = flat[:: flat.size // _SAMPLE][:_SAMPLE]
+    return len(set(sample.tolist())) < 0.9 * _SAMPLE
+
+
+def _by_hash(flat: Array) -> tuple[Array, Array]:
+    """Codes and distinct values, through a hash table whose hits are verified."""
+    word = np.gcd(flat.itemsize, 8)
+    words = np.ascontiguousarray(flat).view(f"u{word}").reshape(flat.size, -1)
+    hashes = words[:, 0] * _GOLDEN
+    for column in words.T[1:]:
+        hashes ^= hashes >> np.uint64(32)
+        hashes += column
+        hashes *= _GOLDEN
+    bits = 15 if _repeats(flat) else flat.size.bit_length()
+    hashes >>= np.uint64(64 - bits)
+    slots = hashes.view(np.intp)
+
+    table = np.full(1 << bits, -1)
+    table[slots] = np.arange(flat.size)
+    taken = (table >= 0).nonzero()[0]
+    owners = table[taken]
+    table[taken] = np.arange(len(taken))
+    codes, values = table[slots], flat[owners]
+
+    differs = words[owners].take(codes, axis=0) != words
+    if differs.any():
+        collided = differs.any(axis=1)
+        others, place = np.unique(flat[collided], return_inverse=True)
+        codes[collided] = place + len(values)
+        values = np.concatenate([values, others])
+    return codes, values
+
+
+def _categories(codes: Array, values: list[Any], ordered: bool) -> Factors:
+    codes = codes.astype(np.intp)
+    complete = codes.min(initial=0) >= 0
+    return Factors(codes, object_array(values), complete, Origin.CATEGORIES, ordered)
+
+
+def _from_pandas(data: Any, name: str) -> Factors:
+    pandas = nw.dependencies.get_pandas()
+    if isinstance(data, pandas.Categorical):
+        return _categories(data.codes, data.categories.tolist(), data.ordered)
+    if isinstance(data.dtype, pandas.ArrowDtype):
+        return _from_arrow(nw.dependencies.get_pyarrow().array(data), name)
+    if isinstance(data, pandas.arrays.NumpyExtensionArray):
+        return _from_array(np.asarray(data), name)
+    if isinstance(data, pandas.arrays.FloatingArray):
+        return _from_array(data.to_numpy(float, na_value=np.nan), name)
+    codes, values = data.factorize()
+    return Factors(codes, values.to_numpy(object))
+
+
+def _from_polars(data: Any, name: str) -> Factors:
+    polars = nw.dependencies.get_polars()
+    dtype = data.dtype
+
+    def physical(enum: Any) -> Array:
+        codes: Array = enum.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
+        return codes
+
+    if dtype == polars.Enum:
+        return _categories(physical(data), dtype.categories.to_list(), True)
+    if dtype in (polars.String, polars.Categorical) and len(data) > _SAMPLE:
+        values = data.unique().drop_nulls().cast(polars.String)
+        codes = physical(data.cast(polars.Enum(values)))
+        return Factors(codes, values.to_numpy(), not data.null_count())
+    if dtype.is_integer() and data.null_count():
+        return _with_gaps(data.fill_null(0).to_numpy(), data.is_null().to_numpy(), name)
+    if dtype.is_integer() or dtype.is_float():
+        return _from_array(data.to_numpy(), name)
+    return from_objects(data.to_list(), name)
+
+
+def _from_arrow(data: Any, name: str) -> Factors:
+    arrow = nw.dependencies.get_pyarrow()
+    if isinstance(data, arrow.ChunkedArray):
+        data = data.combine_chunks()
+    dtype, types = data.type, arrow.types
+    if types.is_floating(dtype) or (types.is_integer(dtype) and not data.null_count):
+        return _from_array(data.to_numpy(zero_copy_only=False), name)
+    if types.is_nested(dtype) or types.is_null(dtype) or types.is_string_view(dtype):
+        return from_objects(data.to_pylist(), name)
+    encoded = data.dictionary_encode()
+    codes = encoded.indices.cast(arrow.int64()).fill_null(-1).to_numpy()
+    values = encoded.dictionary.to_pylist()
+    if types.is_dictionary(dtype):
+        return _categories(codes, values, dtype.ordered)
+    return Factors(codes, object_array(values), not data.null_count)

@@ -1,0 +1,141 @@
+"""What counts as a label: which values are missing, equal, or suspiciously alike."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from sk_agreement._common import Array, listed, shown
+from sk_agreement._ratings.factorize import EXACT_INTEGERS, hashable
+from sk_agreement._ratings.indexing import object_array
+
+_SPELLED_NUMBER = re.compile(r"([+-]?\d+)[.,]0*")
+_GAP_MARKERS = {"nan", "na", "n/a", "#n/a", "<na>", "null", "-", "--", "?", "."}
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, a NaN, a null or a blank string."""
+    if isinstance(value, str):
+        return not value.strip()
+    pandas = nw.dependencies.get_pandas()
+    return value is None or (pandas and value is pandas.NA) or bool(value != value)
+
+
+def as_label(value: Any, name: str, blanks: Collection[str] = ()) -> Any:
+    """The plain Python form of a rating, or None if it is missing.
+
+    `blanks` are the blank strings that the scale lists as real labels.
+    """
+    if type(value) is str:
+        return value if value.strip() or value in blanks else None
+    if type(value) is int or type(value) is bool:
+        return value
+    if isinstance(value, np.generic):
+        plain = float(value) if isinstance(value, np.floating) else value.item()
+        return as_label(plain, name, blanks)
+    value = hashable(value)
+    if is_missing(value):
+        return None
+    if isinstance(value, Real | Decimal):
+        if math.isinf(value):
+            raise ValueError(
+                f"{name} holds {value}, which is not a rating. Use NaN or None for a "
+                "missing one."
+            )
+        whole = math.floor(value)
+        return whole if whole == value else float(value)
+    return value
+
+
+def kind_of(label: Any) -> str:
+    if isinstance(label, str):
+        return "text"
+    if isinstance(label, int | float):
+        return "number"
+    return "set" if isinstance(label, frozenset) else type(label).__name__
+
+
+def common_kind(labels: Iterable[Any], name: str) -> str:
+    """The kind of label that all of these are; a mixture raises."""
+    examples: dict[str, Any] = {}
+    labels = list(labels)
+    for label in dict(zip(map(type, labels), labels, strict=True)).values():
+        examples.setdefault(kind_of(label), label)
+    if len(examples) <= 1:
+        return next(iter(examples), "number")
+    if examples.keys() == {"number", "text"}:
+        texts = [label for label in labels if isinstance(label, str)]
+        numbers = {str(label): label for label in labels if not isinstance(label, str)}
+        twin = next((text for text in texts if text in numbers), None)
+        words = [text for text in texts if not text.replace(".", "").isdigit()]
+        number = examples["number"] if twin is None else numbers[twin]
+        clash = [twin] if twin is not None else texts[:1]
+        raise ValueError(
+            f"{name} mixes numbers and text, such as {shown(number)} and "
+            f"{listed(list(dict.fromkeys(clash + words)), 3)}. Convert the ratings to "
+            "one type, with None or NaN for a missing one."
+        )
+    found = " and ".join(f"{shown(v)} ({kind})" for kind, v in examples.items())
+    raise ValueError(f"{name} mixes kinds of label: {found}. Convert them to one type.")
+
+
+def in_natural_order(labels: Collection[Any], kind: str) -> list[Any]:
+    """A repeatable order that does not depend on the order of arrival."""
+    if kind == "set":
+        return sorted(labels, key=lambda label: (len(label), sorted(map(repr, label))))
+    with suppress(TypeError):
+        return sorted(labels)
+    return sorted(labels, key=repr)
+
+
+def label_array(labels: list[Any], kind: str) -> Array:
+    """Labels in a numeric array where that is exact, else as objects."""
+    if kind == "number" and max(map(abs, labels), default=0) <= EXACT_INTEGERS:
+        return np.array(labels) if labels else np.arange(0)
+    return object_array(labels)
+
+
+def _spelling(text: str) -> str:
+    text = text.strip().casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("\ufeff", "")
+    number = text[-1:] in "0.," and _SPELLED_NUMBER.fullmatch(text)
+    return number[1] if number else text
+
+
+def lookalikes(texts: Collection[str]) -> list[str]:
+    """The texts that differ from another only in case, spaces or spelling."""
+    spellings = list(map(_spelling, texts))
+    if len(set(spellings)) == len(spellings):
+        return []
+    groups = defaultdict(list)
+    for spelling, text in zip(spellings, texts, strict=True):
+        groups[spelling].append(text)
+    return [text for group in groups.values() if len(group) > 1 for text in group]
+
+
+def doubts_about(texts: Collection[str]) -> str:
+    """A message about text labels that look like slips, or an empty string."""
+    doubts = []
+    if alike := lookalikes(texts):
+        doubts.append(
+            f"The labels {listed(alike)} differ only in case, surrounding spaces or "
+            "spelling, and count as different labels."
+        )
+    markers = [text for text in texts if text.strip().lower() in _GAP_MARKERS]
+    # Beside "+", a minus sign is a real label.
+    if markers and "+" not in texts:
+        doubts.append(
+            f"{listed(markers)} counts as a label, though it often marks a missing "
+            "rating (use None for that)."
+        )
+    remedy = " Clean the ratings, or list these in labels=[...] if they are meant."
+    return " ".join(doubts) + remedy if doubts else ""

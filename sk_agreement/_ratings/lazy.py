@@ -1,0 +1,168 @@
+"""Count rating patterns inside a lazy frame's engine; only the counts come back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from sk_agreement._common import Array, listed, plural
+from sk_agreement._ratings.codes import Entries, Grid
+from sk_agreement._ratings.containers import Table, as_frame
+from sk_agreement._ratings.factorize import Factors, factorize
+from sk_agreement._ratings.ids import number_ids
+from sk_agreement._ratings.labels import in_natural_order, is_missing
+from sk_agreement._ratings.layout import check_column_names, id_column
+from sk_agreement._ratings.long import LongColumns, missing_id, repeated_rating
+from sk_agreement._ratings.patterns import PATTERN_LIMIT, refuse_many_patterns
+from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._ratings.scale import Scale, encode
+from sk_agreement._ratings.wide import encode_table
+
+COLUMN_LIMIT = 500
+_COUNT = "sk_agreement_count"
+_FIRST_PROBE = 100_000
+
+
+def count_wide(data: Any, labels: Scale | None, name: str) -> Ratings:
+    """Pattern counts of a lazy frame with one column per rater."""
+    frame = as_frame(data)
+    raters = frame.collect_schema().names()
+    if id_names := check_column_names(raters, name):
+        raise id_column(name, id_names[0], "so says its name")
+    columns, frequency = _count(frame, raters, name)
+    trusted = frequency.max(initial=0) > 1
+    ratings = encode_table(Table(columns, raters), labels, name, trusted)
+    return ratings._replace(frequency=frequency, counted=True)
+
+
+def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
+    """Pattern counts of a lazy frame with one row per rating."""
+    frame = as_frame(data)
+    schema = frame.collect_schema()
+    names.check(schema.names())
+    frame = frame.select(*names.all)
+    floats = schema[names.rating].is_float()
+    frame = frame.filter(~nw.col(names.rating).is_null())
+    if floats:
+        frame = frame.filter(~nw.col(names.rating).is_nan())
+
+    (*parts, given), _ = _count(frame, [*names.rater, names.rating], "data")
+    (coded,), scale, _ = encode([given], "data", labels.blanks if labels else ())
+    rated = coded >= 0
+    numbers, ids = number_ids([part.take(rated.nonzero()[0]) for part in parts])
+    if (numbers < 0).any():
+        raise missing_id("rater", names.rater, "some rows")
+    raters = in_natural_order(ids.tolist(), "id")
+    if not raters:
+        return Ratings(Grid(np.zeros((0, 0), np.intp), True), scale, raters)
+
+    value = nw.col(names.rating)
+    if not floats:
+        raw = given.values[given.codes].tolist()
+        code_of = dict(zip(raw, coded.tolist(), strict=True))
+        if schema[names.rating] in (nw.Categorical, nw.Enum):
+            value = value.cast(nw.String)
+        value = value.replace_strict(code_of, return_dtype=nw.Int64)
+        frame = frame.with_columns(value).filter(nw.col(names.rating) >= 0)
+    _check_keys(frame, names)
+    stored = scale.labels if floats else np.arange(scale.size)
+    if len(raters) <= COLUMN_LIMIT:
+        return _by_rater(frame, names, raters, Scale(stored), scale)
+    if scale.size <= COLUMN_LIMIT:
+        return _by_label(frame, names, stored, scale)
+    raise ValueError(
+        f"data has {plural(len(raters), 'rater')} and {plural(scale.size, 'label')}, "
+        f"but a lazy frame allows at most {COLUMN_LIMIT} of one or the other. Bin the "
+        "ratings, or collect the frame first."
+    )
+
+
+def _by_rater(
+    frame: Any, names: LongColumns, raters: list[Any], stored: Scale, scale: Scale
+) -> Ratings:
+    cells = []
+    for rater in raters:
+        parts = rater if len(names.rater) > 1 else (rater,)
+        matches = [
+            nw.col(column).is_null() if part is None else nw.col(column) == part
+            for column, part in zip(names.rater, parts, strict=True)
+        ]
+        own = nw.all_horizontal(*matches, ignore_nulls=False)
+        cells.append(nw.when(own).then(nw.col(names.rating)))
+    columns, frequency = _count_items(frame, names, cells, "max")
+    codes = [np.append(stored.codes_of(c.values), -1)[c.codes] for c in columns]
+    return Ratings(Grid(codes, False), scale, raters, (), frequency, counted=True)
+
+
+def _by_label(frame: Any, names: LongColumns, stored: Array, scale: Scale) -> Ratings:
+    """A crowd too large for a column per rater keeps only its label counts."""
+    cells = [(nw.col(names.rating) == x).cast(nw.Int64) for x in stored.tolist()]
+    columns, frequency = _count_items(frame, names, cells, "sum")
+    counts = np.array([c.values[c.codes] for c in columns], dtype=float).T
+    row, code = counts.nonzero()
+    entries = Entries.anonymous(row, code, counts[row, code], len(counts))
+    return Ratings(entries, scale, None, (), frequency, counted=True)
+
+
+def _count_items(
+    frame: Any, names: LongColumns, cells: list[nw.Expr], merge: str
+) -> tuple[list[Factors], Array]:
+    """Merge each item's rows into one, a column per cell, and count those."""
+    named = {f"{_COUNT}_{at}": cell for at, cell in enumerate(cells)}
+    spread = frame.select(*names.item, **named)
+    items = spread.group_by(*names.item).agg(getattr(nw.col(*named), merge)())
+    return _count(items, list(named), "data", probe=False)
+
+
+def _check_keys(frame: Any, names: LongColumns) -> None:
+    """Refuse rows without an item id, and repeated (item, rater) rows."""
+    keys = [*names.item, *names.rater]
+    nameless = nw.all_horizontal(nw.col(*names.item).is_null(), ignore_nulls=False)
+    faults = _counts(frame, keys).filter((nw.col(_COUNT) > 1) | nameless)
+    for row in faults.head(1).collect().iter_rows(named=True):
+        item, rater = ([row[c] for c in part] for part in (names.item, names.rater))
+        if all(map(is_missing, item)):
+            raise missing_id("item", names.item, "some rows")
+        raise repeated_rating(listed(item), listed(rater), "Remove the repeats first")
+
+
+def _counts(frame: Any, keys: Sequence[str]) -> Any:
+    return frame.group_by(*keys).agg(nw.len().alias(_COUNT))
+
+
+def _count(
+    frame: Any, keys: Sequence[str], name: str, probe: bool = True
+) -> tuple[list[Factors], Array]:
+    """The distinct rows of these columns, factorized, and their counts."""
+    if probe:
+        _probe(frame.select(*keys), keys, name)
+    counts = _counts(frame, keys).head(PATTERN_LIMIT + 1).collect()
+    refuse_many_patterns(len(counts), name)
+    columns = [factorize(counts[key].to_native(), name) for key in keys]
+    return columns, counts[_COUNT].to_numpy().astype(float)
+
+
+def _probe(frame: Any, keys: Sequence[str], name: str) -> None:
+    """Refuse continuous data from its first rows, before the engine groups it all.
+
+    The sample grows for as long as it keeps meeting new patterns.
+    """
+    step, rows_before = 1, -1
+    while True:
+        if nw.dependencies.is_dask_dataframe(frame.to_native()):
+            # Dask's head would gather the start of every partition on one worker.
+            sample = nw.from_native(frame.to_native().partitions[:step])
+        else:
+            sample = frame.head(step * _FIRST_PROBE)
+        count = nw.col(_COUNT)
+        summary = _counts(sample, keys).select(
+            rows=count.sum(),
+            patterns=count.count(),
+            new=(count == 1).cast(nw.Int64).sum(),
+        )
+        rows, patterns, new = (value or 0 for value in summary.collect().row(0))
+        refuse_many_patterns(patterns, name)
+        if new <= rows / 100 or rows == rows_before:
+            return
+        step, rows_before = 4 * step, rows

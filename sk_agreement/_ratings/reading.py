@@ -1,0 +1,133 @@
+"""Read the three call shapes: two label arrays, a table, a table and labels."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sk_agreement._common import plural, shown
+from sk_agreement._ratings.alignment import read_labels, remember_index
+from sk_agreement._ratings.codes import Grid
+from sk_agreement._ratings.containers import (
+    check_same_order,
+    dimensions,
+    factorize_columns,
+    is_lazy,
+    native,
+    split_table,
+)
+from sk_agreement._ratings.factorize import Factors, Origin, factorize
+from sk_agreement._ratings.ids import Ids, index_of
+from sk_agreement._ratings.lazy import count_wide
+from sk_agreement._ratings.ratings import HoldsRatings, Ratings
+from sk_agreement._ratings.scale import Scale, encode
+from sk_agreement._ratings.wide import encode_table
+
+_PAIR = ("y1", "y2")
+
+
+def read_ratings(y1: Any, y2: Any, labels: Scale | None, name: str = "y1") -> Ratings:
+    """Encode any call shape. The scale is not settled yet."""
+    if type(y1) is type(y2) is np.ndarray and y1.ndim == y2.ndim == 1:
+        return _read_pair(y1, y2, labels)
+    y1, y2 = native(y1), native(y2)
+    if y2 is None:
+        ratings = read_table(y1, labels, name)
+        if ratings.raters is not None and len(ratings.raters) < 2:
+            raise ValueError(
+                f"{name} has {plural(len(ratings.raters), 'rater')}, but agreement "
+                "needs at least two. Pass one column per rater, or two label arrays."
+            )
+        return ratings
+    if dimensions(y1) == dimensions(y2) == 1 and not isinstance(y2, Mapping):
+        return _read_pair(y1, y2, labels)
+    panel = read_panel(y1, labels, name)
+    ratings = with_predictions(panel, [read_labels(y2, panel, "y2")], labels, "y2")
+    ratings = remember_index(ratings, y2)
+    if panel.raters is not None and len(panel.raters) == 1:
+        columns = (ratings.codes.grid().columns[0], *ratings.predictions)
+        return ratings._replace(
+            codes=Grid(columns, False), predictions=(), raters=(*panel.raters, "y2")
+        )
+    return ratings
+
+
+def read_table(data: Any, labels: Scale | None, name: str) -> Ratings:
+    """Encode an items x raters table."""
+    data = native(data)
+    if isinstance(data, HoldsRatings):
+        ratings = data._encoded()
+    elif is_lazy(data):
+        ratings = count_wide(data, labels, name)
+    elif (n_dimensions := dimensions(data)) == 2:
+        ratings = encode_table(split_table(data, name), labels, name)
+    elif n_dimensions == 1 and not len(data):
+        raise no_items(name)
+    else:
+        records = isinstance(data, list) and isinstance(data[0], Mapping)
+        raise ValueError(
+            f"{name} must be a table of items x raters, but got {shown(data)}. "
+            + (
+                "Use RaterMatrix.from_long for records."
+                if records
+                else "Pass one column per rater, or a label array for each of two."
+            )
+        )
+    if not ratings.n_rows:
+        raise no_items(name)
+    return ratings
+
+
+def read_panel(data: Any, labels: Scale | None, name: str) -> Ratings:
+    """Encode a table, or a label array as a panel of one."""
+    data = native(data)
+    single = dimensions(data) == 1 and not isinstance(data, Mapping)
+    return read_table({name: data} if single else data, labels, name)
+
+
+def with_predictions(
+    panel: Ratings, predictions: Sequence[Factors], labels: Scale | None, name: str
+) -> Ratings:
+    """Put a panel and predictions on one scale."""
+    scale = panel.scale
+    own = scale.factors(np.arange(scale.size))
+    if scale.origin is Origin.SEEN and scale.labels.dtype != object:
+        own = own._replace(codes=panel.label_totals().nonzero()[0])
+    blanks = {*scale.blanks, *(labels.blanks if labels else ())}
+    (moved, *codes), merged, _ = encode([own, *predictions], name, blanks)
+    new_codes = np.zeros(scale.size, dtype=np.intp)
+    new_codes[own.codes] = moved
+    checked = scale.checked and merged.size == scale.size
+    panel = panel.recode(new_codes, merged._replace(checked=checked))
+    return panel._replace(predictions=tuple(codes))
+
+
+def _read_pair(y1: Any, y2: Any, labels: Scale | None) -> Ratings:
+    if len(y1) != len(y2):
+        raise ValueError(
+            f"y1 has {plural(len(y1), 'item')} but y2 has {len(y2):,}. Give both "
+            "the same items, with None for a missing rating."
+        )
+    if not len(y1):
+        raise no_items("y1")
+    index = None
+    if type(y1) is type(y2) is np.ndarray and y1.dtype.kind != "f":
+        sources = [factorize(y1, "y1"), factorize(y2, "y2")]
+    elif isinstance(y1, Mapping):
+        raise ValueError(
+            "y1 is a mapping of single labels. Pass the labels as a list, or use "
+            "RaterMatrix.from_long for ratings keyed by item."
+        )
+    else:
+        index = check_same_order(index_of(y1), index_of(y2), "y2")
+        sources = factorize_columns([("y1", y1), ("y2", y2)], "y1 or y2")
+    codes, scale, complete = encode(
+        sources, "y1 with y2", labels.blanks if labels else ()
+    )
+    grid = Grid(codes if len(codes) == 2 else codes[0], complete)
+    items = None if index is None else Ids(index, keyed=False)
+    return Ratings(grid, scale, _PAIR, items=items)
+
+
+def no_items(name: str) -> ValueError:
+    return ValueError(f"{name} has no items. Pass the ratings of at least one.")

@@ -1,0 +1,1 @@
+"""The public functions: each reads its arguments, then calls the layers below."""

@@ -1,0 +1,522 @@
+"""The score functions."""
+
+from typing import Any
+
+import numpy as np
+
+from sk_agreement._coefficients import alpha, continuous, kappa, kendall
+from sk_agreement._tasks import docs
+from sk_agreement._tasks.evaluation import evaluate
+from sk_agreement._tasks.registry import registered
+
+
+@registered(kappa.PercentAgreement)
+@docs.shared
+def percent_agreement_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """The share of pairs of raters who agree, averaged over items.
+
+    Not corrected for chance. With `weights`, near misses earn partial credit.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> percent_agreement_score([1, 1, 2, 2], [1, 1, 2, 1])
+    0.75
+    """
+    coefficient = kappa.PercentAgreement(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.Cohen)
+@docs.shared
+def cohen_kappa_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Cohen's kappa, for two raters.
+
+    ``(p_a - p_e) / (1 - p_e)``, where chance agreement ``p_e`` comes from each
+    rater's own label frequencies. Items that either rater skipped are left out.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Cohen (1960), Educational and Psychological Measurement 20(1), 37-46.
+
+    Examples
+    --------
+    >>> round(cohen_kappa_score([2, 1, 1], [2, 2, 1]), 3)
+    0.4
+    >>> round(cohen_kappa_score([1, 2, 3, 4], [1, 2, 2, 4], weights="quadratic"), 3)
+    0.9
+    """
+    coefficient = kappa.Cohen(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.Conger)
+@docs.shared
+def conger_kappa_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Conger's kappa: Cohen's kappa for any number of raters.
+
+    Chance agreement is Cohen's, averaged over all pairs of raters. Each rater's
+    frequencies use everything they rated, even items that nobody else did.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Conger (1980), Psychological Bulletin 88(2), 322-328.
+
+    Examples
+    --------
+    >>> round(conger_kappa_score([[1, 1, 1], [2, 2, 1], [2, 2, 2], [1, 1, 1]]), 3)
+    0.667
+    """
+    coefficient = kappa.Conger(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.Light)
+@docs.shared
+def light_kappa_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Light's kappa: the mean of Cohen's kappa over pairs of raters.
+
+    Each pair is scored on the items that both rated. A pair that shares no item,
+    or whose kappa is undefined, is skipped.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Light (1971), Psychological Bulletin 76(5), 365-377.
+
+    Examples
+    --------
+    >>> round(light_kappa_score([[1, 1, 1], [2, 2, 1], [2, 2, 2], [1, 1, 1]]), 3)
+    0.667
+    """
+    coefficient = kappa.Light(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.Scott)
+@docs.shared
+def scott_pi_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Scott's pi.
+
+    Chance agreement comes from the label frequencies of all raters together. It
+    equals Fleiss' kappa, except that items with one rating are left out.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Scott (1955), Public Opinion Quarterly 19(3), 321-325.
+
+    Examples
+    --------
+    >>> round(scott_pi_score([2, 1, 1], [2, 2, 1]), 3)
+    0.333
+    """
+    coefficient = kappa.Scott(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.Fleiss)
+@docs.shared
+def fleiss_kappa_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Fleiss' kappa, in Gwet's form for unequal numbers of ratings.
+
+    Chance agreement is ``sum(pi_k ** 2)``, where ``pi_k`` is the mean over items of
+    the share of ratings that are ``k``. Items with one rating count toward it.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Fleiss (1971), Psychological Bulletin 76(5), 378-382.
+
+    Examples
+    --------
+    >>> round(fleiss_kappa_score([[0, 0, 0], [1, 1, None], [0, 1, 1], [0, 0, None]]), 3)
+    0.657
+    """
+    coefficient = kappa.Fleiss(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.GwetAC1)
+@docs.shared
+def gwet_ac1_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """Gwet's AC1, which stays high when raters agree on a dominant label.
+
+    Chance agreement is ``sum(pi_k * (1 - pi_k)) / (q - 1)``. The ``q`` categories
+    include unused ones, and items with one rating count toward ``pi_k``.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Gwet (2008), British Journal of Mathematical and Statistical Psychology 61(1),
+    29-48.
+
+    Examples
+    --------
+    >>> round(gwet_ac1_score([[0, 0]] * 9 + [[0, 1]]), 3)
+    0.89
+    """
+    coefficient = kappa.GwetAC1()
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.GwetAC2)
+@docs.shared
+def gwet_ac2_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = "linear",
+) -> float:
+    """Gwet's AC2: AC1 with partial credit for near misses, linear by default.
+
+    The weights span the whole scale, so pass `labels` if its ends may be unused.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Gwet (2014), Handbook of Inter-Rater Reliability, 4th edition.
+
+    Examples
+    --------
+    >>> round(gwet_ac2_score([[1, 2, 1], [2, 3, 2], [3, 1, 2], [4, 4, 4]]), 3)
+    0.48
+    """
+    coefficient = kappa.GwetAC2(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kappa.BrennanPrediger)
+@docs.shared
+def brennan_prediger_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    weights: Any = None,
+) -> float:
+    """Brennan and Prediger's coefficient, also called PABAK or Bennett's S.
+
+    Chance agreement is that of raters who pick uniformly from the scale, unused
+    categories included: ``1 / q`` without weights.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    {weights}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Brennan and Prediger (1981), Educational and Psychological Measurement 41(3),
+    687-699.
+
+    Examples
+    --------
+    >>> brennan_prediger_score([1, 1, 2, 2], [1, 1, 2, 1])
+    0.5
+    """
+    coefficient = kappa.BrennanPrediger(weights)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(alpha.Krippendorff)
+@docs.shared
+def krippendorff_alpha_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    level: Any = "nominal",
+) -> float:
+    """Krippendorff's alpha, for any number of raters, any gaps and any level.
+
+    One minus observed over expected disagreement, among the ratings of items that
+    have at least two.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    level : str or callable
+        "nominal", "ordinal", "interval", "ratio", "jaccard" or "masi" (the last two
+        for sets), or a function that gives the distance of two labels.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Krippendorff (2011), Computing Krippendorff's Alpha-Reliability.
+
+    Examples
+    --------
+    >>> ratings = [[1, 2, 1], [2, 3, 2], [3, 1, 2], [4, 4, 4]]
+    >>> round(krippendorff_alpha_score(ratings, level="ordinal"), 3)
+    0.636
+    """
+    coefficient = alpha.Krippendorff(level)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(kendall.Kendall)
+@docs.shared
+def kendall_w_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """Kendall's W, corrected for ties: how alike the raters rank the items.
+
+    From 0 to 1. With two raters incomplete pairs are dropped; with more, every
+    rater must rate every item.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Kendall and Babington Smith (1939), Annals of Mathematical Statistics 10(3),
+    275-287.
+
+    Examples
+    --------
+    >>> round(kendall_w_score([[1, 2, 1], [2, 3, 2], [3, 1, 2], [4, 4, 4]]), 3)
+    0.77
+    """
+    coefficient = kendall.Kendall()
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(continuous.Intraclass)
+@docs.shared
+def intraclass_correlation_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+    form: str = "A,1",
+) -> float:
+    """The intraclass correlation: the share of variance that lies between items.
+
+    The one-way forms take unequal numbers of ratings. The two-way forms drop
+    incomplete pairs of two raters, and need a complete table of more.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+    form : {"A,1", "C,1", "1,1", "A,k", "C,k", "1,k"}
+        "A" is absolute agreement and "C" consistency, which forgives a rater's
+        constant bias; "1" is for raters who differ between items. ",1" is the
+        reliability of one rating, and ",k" that of the raters' mean.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    McGraw and Wong (1996), Psychological Methods 1(1), 30-46.
+
+    Examples
+    --------
+    >>> ratings = [  # Shrout and Fleiss (1979)
+    ...     [9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8],
+    ...     [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7],
+    ... ]
+    >>> round(intraclass_correlation_score(ratings), 2)
+    0.29
+    >>> round(intraclass_correlation_score(ratings, form="C,k"), 2)
+    0.91
+    """
+    coefficient = continuous.Intraclass(form)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(continuous.Concordance)
+@docs.shared
+def concordance_correlation_score(
+    y1: Any,
+    y2: Any = None,
+    *,
+    labels: Any = None,
+    sample_weight: Any = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """Lin's concordance correlation, for two series of measurements.
+
+    ``2 cov(x, y) / (var(x) + var(y) + (mean(x) - mean(y)) ** 2)``, on complete
+    pairs. Unlike Pearson's correlation, it falls with any shift or change of scale.
+
+    Parameters
+    ----------
+    {ratings}
+    {score_options}
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Lin (1989), Biometrics 45(1), 255-268.
+
+    Examples
+    --------
+    >>> round(concordance_correlation_score([1, 2, 3], [2, 3, 4]), 3)
+    0.571
+    """
+    coefficient = continuous.Concordance()
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
