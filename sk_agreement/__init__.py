@@ -1,7 +1,11 @@
 """Inter-rater agreement for scikit-learn."""
 
+from sk_agreement._inference.estimate import Estimate
 from sk_agreement._ratings.matrix import RaterMatrix
 from sk_agreement._ratings.online import OnlineAgreement
+from sk_agreement._tasks.alt_test import AltTestResult, alt_test
+from sk_agreement._tasks.annotators import compare_to_annotators
+from sk_agreement._tasks.diagnostics import item_agreement, label_agreement
 from sk_agreement._tasks.metrics import (
     brennan_prediger_score,
     cohen_kappa_score,
@@ -17,23 +21,58 @@ from sk_agreement._tasks.metrics import (
     percent_agreement_score,
     scott_pi_score,
 )
+from sk_agreement._tasks.planning import required_items
+from sk_agreement._tasks.raters import pairwise_agreement, rater_agreement
+from sk_agreement._tasks.report import agreement_report
+from sk_agreement._tasks.scorers import (
+    agreement_scorer,
+    agreement_scorers,
+    annotator_scorer,
+)
+from sk_agreement._tasks.table import AgreementTable
+from sk_agreement._tasks.uncertainty import (
+    PermutationResult,
+    analytic_ci,
+    bootstrap_ci,
+    bootstrap_difference,
+    permutation_test,
+)
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AgreementTable",
+    "AltTestResult",
+    "Estimate",
     "OnlineAgreement",
+    "PermutationResult",
     "RaterMatrix",
+    "agreement_report",
+    "agreement_scorer",
+    "agreement_scorers",
+    "alt_test",
+    "analytic_ci",
+    "annotator_scorer",
+    "bootstrap_ci",
+    "bootstrap_difference",
     "brennan_prediger_score",
     "cohen_kappa_score",
+    "compare_to_annotators",
     "concordance_correlation_score",
     "conger_kappa_score",
     "fleiss_kappa_score",
     "gwet_ac1_score",
     "gwet_ac2_score",
     "intraclass_correlation_score",
+    "item_agreement",
     "kendall_w_score",
     "krippendorff_alpha_score",
+    "label_agreement",
     "light_kappa_score",
+    "pairwise_agreement",
     "percent_agreement_score",
+    "permutation_test",
+    "rater_agreement",
+    "required_items",
     "scott_pi_score",
 ]

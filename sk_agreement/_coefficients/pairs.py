@@ -7,7 +7,7 @@ import numpy as np
 from sk_agreement._coefficients.sums import Sums
 from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Codes, Entries, Grid
-from sk_agreement._ratings.indexing import distinct, pair_ranges
+from sk_agreement._ratings.indexing import distinct, fits_table, pair_ranges
 
 
 class RaterPairs(NamedTuple):
@@ -63,3 +63,14 @@ def other_ratings(counts: Entries) -> tuple[Array, Array, Array]:
     times = counts.amounts[other] - (one == other)
     kept = times.nonzero()[0]
     return one[kept], other[kept], times[kept]
+
+
+def cell_of_each(row: Array, code: Array, counts: Entries, n_labels: int) -> Array:
+    """Where each (row, code) stands among the label counts, which hold them all."""
+    keys, bound = counts.row * n_labels + counts.code, counts.n_rows * n_labels
+    wanted = row * n_labels + code
+    if not fits_table(bound, len(wanted)):
+        return np.asarray(keys.searchsorted(wanted))
+    place = np.empty(bound, dtype=np.intp)
+    place[keys] = np.arange(len(keys))
+    return np.asarray(place[wanted])

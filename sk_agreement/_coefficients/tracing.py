@@ -62,7 +62,7 @@ class Traced:
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __getitem__(self, row: int) -> "Traced":
+    def __getitem__(self, row: int | slice) -> "Traced":
         def scatter(g: Any) -> Array:
             full = np.zeros(self.value.shape)
             full[row] = g

@@ -9,15 +9,16 @@ from scipy import sparse
 from sk_agreement._coefficients.distances import Distance, Linear, Nominal, Quadratic
 from sk_agreement._coefficients.tabulated import Rows, Tabulated, refuse_many_labels
 from sk_agreement._common import Array, check_choice, listed, shown
-from sk_agreement._ratings.factorize import Origin, from_objects
-from sk_agreement._ratings.ids import index_of, is_default_index
+from sk_agreement._ratings.factorize import Origin
+from sk_agreement._ratings.ids import index_of, is_default_index, positions
 from sk_agreement._ratings.indexing import object_array, offsets
+from sk_agreement._ratings.labels import in_natural_order
 from sk_agreement._ratings.scale import Scale
 
 
 def _ratio_of(top: Array, bottom: Array) -> Array:
     """A ratio whose denominator vanishes only between equal labels."""
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)  # type: ignore[no-any-return]
+    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
 
 
 def _ordinal(scale: Scale, option: str) -> Rows:
@@ -25,7 +26,7 @@ def _ordinal(scale: Scale, option: str) -> Rows:
 
     def rows(part: slice) -> Array:
         steps = np.abs(rank[part, None] - rank)
-        return steps * (steps + 1) / 2  # type: ignore[no-any-return]
+        return np.asarray(steps * (steps + 1) / 2)
 
     return rows
 
@@ -61,18 +62,23 @@ def _bipolar(scale: Scale, option: str) -> Rows:
     )
 
 
+def membership(scale: Scale) -> tuple[list[Any], Any]:
+    """The elements of a scale of sets, and a sparse sets x elements matrix of ones."""
+    elements = in_natural_order(frozenset().union(*scale.labels), "element")
+    code = positions(elements, [x for label in scale.labels for x in label])
+    starts = offsets(np.array([len(label) for label in scale.labels]))
+    shape = scale.size, len(elements)
+    return elements, sparse.csr_array((np.ones(len(code)), code, starts), shape=shape)
+
+
 def _overlaps(scale: Scale, option: str, monotonic: bool) -> Rows:
     if scale.kind != "set":
         raise ValueError(
             f"{option} compares sets of labels, but got {listed(scale.labels, 3)}. "
             "Give each rating as a set, such as set(text.split('|'))."
         )
-    sizes = np.array([len(label) for label in scale.labels])
-    elements = from_objects([x for label in scale.labels for x in label], "ratings")
-    member = sparse.csr_array(
-        (np.ones(len(elements.codes)), elements.codes, offsets(sizes)),
-        shape=(scale.size, max(len(elements.values), 1)),
-    )
+    _, member = membership(scale)
+    sizes = np.diff(member.indptr)
     transposed = member.T.tocsr()
 
     def rows(part: slice) -> Array:
@@ -83,7 +89,7 @@ def _overlaps(scale: Scale, option: str, monotonic: bool) -> Rows:
         if monotonic:
             # Equal sets keep it all, a subset two thirds, an overlap one third.
             similarity *= (1.0 + (shared == own) + (shared == sizes)) / 3
-        return 1 - similarity  # type: ignore[no-any-return]
+        return np.asarray(1 - similarity)
 
     return rows
 

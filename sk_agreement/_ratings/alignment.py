@@ -83,7 +83,7 @@ def rows_by_id(keys: list[Any], items: Ids, name: str) -> Array:
 
 def _refuse_gaps(missing: Array, ratings: Ratings, name: str) -> None:
     if missing.any():
-        lacking = [ratings.item_ids[at] for at in np.flatnonzero(missing)]
+        lacking = [ratings.item_ids[at] for at in np.flatnonzero(missing).tolist()]
         raise ValueError(
             f"{name} has no value for {plural(len(lacking), 'item')}: "
             f"{listed(lacking)}. Give every item one, or leave those items out."

@@ -50,6 +50,7 @@ class Grid:
     def label_totals(self, n_labels: int, row_weights: Array | None = None) -> Array:
         codes = self.matrix if self.complete else self.matrix + 1
         size = n_labels + (not self.complete)
+        totals: Array
         if row_weights is None:
             totals = np.bincount(codes.ravel("K"), None, size)
         else:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from sk_agreement._common import Array, check_choice, listed
+from sk_agreement._ratings.codes import Entries
+from sk_agreement._ratings.indexing import first_positions, lookup
 from sk_agreement._ratings.ratings import Ratings
 
 
@@ -20,16 +22,23 @@ def consensus(ratings: Ratings, method: str) -> Array:
         values = scale.labels.astype(float)[counts.code]
         sums = np.bincount(row, times * values, counts.n_rows)
         return np.asarray(sums / np.where(counts.sizes > 0, counts.sizes, np.nan))
-    if method == "median":
-        scale.values("method='median'")
-        running = times.cumsum()
-        within = running - (running - times)[counts.starts[row]]
-        eligible = 2 * within >= counts.sizes[row]
-    else:
-        most = np.zeros(counts.n_rows)
-        np.maximum.at(most, row, times)
-        eligible = times == most[row]
-    # Codes follow the scale, so the smallest eligible one is the scale's first.
-    winner = np.full(counts.n_rows, scale.size)
-    np.minimum.at(winner, row[eligible], counts.code[eligible])
-    return scale.decode(np.where(winner < scale.size, winner, -1))
+    if method == "majority":
+        return scale.decode(plurality(counts))
+    scale.values("method='median'")
+    running = times.cumsum()
+    within = running - (running - times)[counts.starts[row]]
+    return scale.decode(_first_eligible(counts, 2 * within >= counts.sizes[row]))
+
+
+def plurality(counts: Entries) -> Array:
+    """The most frequent code in each row of label counts."""
+    most = np.zeros(counts.n_rows)
+    np.maximum.at(most, counts.row, counts.amounts)
+    return _first_eligible(counts, counts.amounts == most[counts.row])
+
+
+def _first_eligible(counts: Entries, eligible: Array) -> Array:
+    """Entries follow the scale, so a row's first is the scale's; -1 for none."""
+    at = eligible.nonzero()[0]
+    first = first_positions(counts.row[at], counts.n_rows)
+    return lookup(counts.code[at], first)

@@ -64,7 +64,9 @@ def unique_ids(values: Any, name: str, size: int) -> Array:
 def refuse_repeats(ids: Sequence[Any], name: str) -> None:
     if len(set(ids)) < len(ids):
         last = positions(ids, ids)
-        repeated = {ids[at]: None for at in np.flatnonzero(last != np.arange(len(ids)))}
+        repeated = {
+            ids[at]: None for at in np.flatnonzero(last != np.arange(len(ids))).tolist()
+        }
         raise ValueError(f"{name} repeats {listed(repeated)}. Give each id once.")
 
 

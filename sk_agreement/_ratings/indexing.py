@@ -90,4 +90,5 @@ def object_array(values: Collection[Any]) -> Array:
 
 def lookup(table: Array, codes: Array, fill: Any = -1) -> Array:
     """`table[codes]`, with `fill` where the code is -1."""
-    return np.append(table, np.array(fill, dtype=table.dtype))[codes]
+    found: Array = np.append(table, np.array(fill, dtype=table.dtype))[codes]
+    return found

@@ -106,7 +106,7 @@ def _by_label(frame: Any, names: LongColumns, stored: Array, scale: Scale) -> Ra
 
 
 def _count_items(
-    frame: Any, names: LongColumns, cells: list[nw.Expr], merge: str
+    frame: Any, names: LongColumns, cells: Sequence[nw.Expr], merge: str
 ) -> tuple[list[Factors], Array]:
     """Merge each item's rows into one, a column per cell, and count those."""
     named = {f"{_COUNT}_{at}": cell for at, cell in enumerate(cells)}

@@ -399,7 +399,7 @@ def _finish(ratings: Ratings, labels: Scale | None, name: str) -> Ratings:
 def _find(wanted: list[Any], known: Any, name: str) -> Array:
     found = positions(known, wanted)
     if (found < 0).any():
-        unknown = [wanted[at] for at in np.flatnonzero(found < 0)]
+        unknown = [wanted[at] for at in np.flatnonzero(found < 0).tolist()]
         raise ValueError(
             f"{name} holds {listed(unknown)}, which this RaterMatrix does not have. "
             f"Its {name} are {listed(known)}."

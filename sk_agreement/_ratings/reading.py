@@ -43,13 +43,21 @@ def read_ratings(y1: Any, y2: Any, labels: Scale | None, name: str = "y1") -> Ra
         return _read_pair(y1, y2, labels)
     panel = read_panel(y1, labels, name)
     ratings = with_predictions(panel, [read_labels(y2, panel, "y2")], labels, "y2")
-    ratings = remember_index(ratings, y2)
-    if panel.raters is not None and len(panel.raters) == 1:
-        columns = (ratings.codes.grid().columns[0], *ratings.predictions)
-        return ratings._replace(
-            codes=Grid(columns, False), predictions=(), raters=(*panel.raters, "y2")
-        )
-    return ratings
+    return pair_if_single(remember_index(ratings, y2))
+
+
+def pair_if_single(ratings: Ratings) -> Ratings:
+    """A panel of one and a prediction are just two raters."""
+    if ratings.raters is None or len(ratings.raters) > 1:
+        return ratings
+    grid = ratings.codes.grid()
+    (prediction,) = ratings.predictions
+    complete = grid.complete and prediction.min(initial=0) >= 0
+    return ratings._replace(
+        codes=Grid((grid.columns[0], prediction), complete),
+        predictions=(),
+        raters=(*ratings.raters, "y2"),
+    )
 
 
 def read_table(data: Any, labels: Scale | None, name: str) -> Ratings:

@@ -49,6 +49,15 @@ weights : str, array-like of shape (n_labels, n_labels), callable or None
     "circular", "bipolar", "jaccard" or "masi" (the last two for sets), a matrix
     of agreement weights in the order of `labels`, or a function that gives the
     distance of two labels. None counts only exact agreement.""",
+    "sample_weight": _SAMPLE_WEIGHT,
+    "annotations": """\
+annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+    The human ratings. Beside a `RaterMatrix` with item ids, anything per item may
+    be a Series or a dict keyed by them.""",
+    "missing": """\
+missing : {"raise", "drop"}
+    A prediction that is missing, or off a declared scale, raises, because skipping
+    hard items flatters a model. "drop" uses the items that all models share.""",
     "groups": _GROUPS,
     "design": f"{_GROUPS}\n{_SAMPLE_WEIGHT}\n{_CONFIDENCE}",
     "method": """\

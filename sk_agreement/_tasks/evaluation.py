@@ -1,9 +1,22 @@
-"""The path from a user's ratings to one score."""
+"""The path from a user's ratings to one score or one estimate."""
 
 from typing import Any
 
+import numpy as np
+
 from sk_agreement._coefficients.base import Coefficient
+from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.scoring import score, warn_undefined, why_undefined
+from sk_agreement._inference.contrasts import Contrast, plain_contrast
+from sk_agreement._inference.estimate import Estimate
+from sk_agreement._inference.estimation import (
+    Estimator,
+    TooFewUnits,
+    count_raters,
+    without_interval,
+)
+from sk_agreement._inference.log import Log
+from sk_agreement._inference.settings import Settings
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.patterns import tally
 from sk_agreement._ratings.ratings import Ratings
@@ -34,3 +47,36 @@ def score_ratings(metric: Metric, ratings: Ratings) -> float:
         return value
     warn_undefined(metric.coefficient.title, why_undefined(used))
     return metric.replace_undefined_by
+
+
+def estimate_ratings(
+    metric: Metric,
+    ratings: Ratings,
+    settings: Settings,
+    log: Log,
+    row: Any = None,
+    *,
+    contrast: Contrast | None = None,
+    distance: Distance | None = None,
+) -> Estimate:
+    """The estimate on `usable` ratings; the log hears of it if it is undefined.
+
+    A sample too small for an interval raises, unless it is only one `row` of many.
+    """
+    coefficient, value, cause = metric.coefficient, np.nan, None
+    if ratings.n_rows and settings.method is None:
+        value = score(coefficient, tally(ratings))
+    elif ratings.n_rows:
+        contrast = contrast or plain_contrast(ratings)
+        try:
+            estimator = Estimator(coefficient, contrast, ratings, distance)
+            if estimate := estimator.estimate(settings, log):
+                return estimate
+        except TooFewUnits:
+            if row is None:
+                raise
+            cause = TooFewUnits.cause
+    if value != value:
+        log.undefined(coefficient.title, cause or why_undefined(ratings), row)
+        value = metric.replace_undefined_by
+    return without_interval(value, ratings.n_items, count_raters(ratings), settings)

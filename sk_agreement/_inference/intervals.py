@@ -1,0 +1,190 @@
+"""The interval methods. Each gives its limits as a function of the tail probability."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from sk_agreement._common import Array
+from sk_agreement._inference.contrasts import POOL_SIZE
+from sk_agreement._inference.draws import Draws
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.statistic import Statistic
+from sk_agreement._inference.units import Units
+
+Limits = Callable[[float], tuple[float, float]]
+
+_ADDED_SHAPE = 0.5
+# Quantiles further out than this many deviations rest on too few resamples.
+_FURTHEST_QUANTILE = 2.8
+_NO_ERROR = 1e-12
+
+
+class Interval(NamedTuple):
+    limits: Limits
+    distribution: Array | None
+    n_undefined: int = 0
+
+
+class Job(NamedTuple):
+    """A statistic that is ready for resampling, and its observed `score`."""
+
+    statistic: Statistic
+    score: float
+    units: Units
+    settings: Settings
+    draws: Draws
+
+    def replicate(
+        self, draw: Callable[[Array, range], Array], use: Callable[..., Any], n: int
+    ) -> Array:
+        """`n` results per resample, from `use(weights, block)`."""
+        counts = self.statistic.counts
+        results = np.empty((n, self.settings.n_resamples))
+        for block in self.settings.blocks(len(counts) + 4 * self.statistic.width):
+            results[:, block.start : block.stop] = use(draw(counts, block), block)
+        return results
+
+    def plain_replicates(self) -> Array:
+        value, matrix = self.statistic.value, self.statistic.matrix
+        draw = self.draws.multinomial
+        return self.replicate(
+            draw, lambda weights, _: value(matrix @ weights), 1
+        ).ravel()
+
+
+class _Quantiles:
+    """The quantiles of the values that are defined."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = np.sort(values[np.isfinite(values)])
+        self.n_undefined = len(values) - len(self.values)
+
+    def __call__(self, probability: float) -> float:
+        size = len(self.values)
+        if not size:
+            return np.nan
+        return float(np.interp(probability * (size - 1), np.arange(size), self.values))
+
+
+def bayesian(job: Job) -> Interval:
+    """Each limit allows for one item, of a kind that the sample may have missed."""
+    statistic, score, units = job.statistic, job.score, job.units
+    added = statistic.added * units.added_weight
+    # Drawn with the units, as one more of them.
+    counts = np.append(statistic.counts, _ADDED_SHAPE)
+
+    def with_added(weights: Array, block: range) -> list[Array]:
+        totals = statistic.matrix @ weights[:-1]
+        pick = np.arange(block.start, block.stop) % POOL_SIZE
+        values = [statistic.value(totals)]
+        for side in (pick, pick + POOL_SIZE):
+            moved = added.take(side, axis=1)
+            moved *= weights[-1]
+            moved += totals
+            values.append(statistic.value(moved))
+        return values
+
+    plain, low, high = job.replicate(
+        lambda _, b: job.draws.gamma(counts, b), with_added, 3
+    )
+    lower, upper = _Quantiles(np.fmin(plain, low)), _Quantiles(np.fmax(plain, high))
+
+    def limits(tail: float) -> tuple[float, float]:
+        stretch = 1.0
+        if units.clustered:
+            size = units.size
+            z = -np.sqrt((size + 1) / (size - 1)) * special.stdtrit(size - 1, tail)
+            reach = min(z, max(_FURTHEST_QUANTILE, -special.ndtri(tail)))
+            tail, stretch = special.ndtr(-reach), z / reach if z > reach else 1.0
+        return (
+            score - stretch * max(score - lower(tail), 0),
+            score + stretch * max(upper(1 - tail) - score, 0),
+        )
+
+    return Interval(limits, plain)
+
+
+def studentized(job: Job, on_log_scale: bool) -> Interval | None:
+    """The bootstrap-t interval; None if the sample shows no variation to scale by."""
+    statistic, score = job.statistic, job.score
+    error = statistic.value_and_error(statistic.counts)[1]
+    if not error > _NO_ERROR or (on_log_scale and score >= 1):
+        return None
+    plain, errors = job.replicate(
+        job.draws.multinomial, lambda weights, _: statistic.value_and_error(weights), 2
+    )
+    errors[~(errors > _NO_ERROR)] = np.nan
+    shift = plain - score
+    if on_log_scale:
+        room = np.where(plain < 1, 1 - plain, np.nan)
+        shift = room * np.log((1 - score) / room)
+    pivots = _Quantiles(shift / errors)
+    if not len(pivots.values):
+        return None
+
+    def limit(probability: float) -> float:
+        step = error * pivots(probability)
+        if on_log_scale:
+            with np.errstate(over="ignore"):
+                return float(1 - (1 - score) * np.exp(step / (1 - score)))
+        return float(score - step)
+
+    def limits(tail: float) -> tuple[float, float]:
+        return min(limit(1 - tail), score), max(limit(tail), score)
+
+    return Interval(limits, plain, pivots.n_undefined)
+
+
+def percentile(job: Job) -> Interval:
+    plain = job.plain_replicates()
+    quantile = _Quantiles(plain)
+    return Interval(
+        lambda tail: (quantile(tail), quantile(1 - tail)), plain, quantile.n_undefined
+    )
+
+
+def bca(job: Job) -> Interval:
+    """Efron's bias-corrected and accelerated percentiles."""
+    plain = job.plain_replicates()
+    quantile, ties = _Quantiles(plain), 1e-12 * max(1, abs(job.score))
+    below = quantile.values.searchsorted([job.score - ties, job.score + ties]).mean()
+    size = max(len(quantile.values), 1)
+    bias = special.ndtri(np.clip(below, 0.5, size - 0.5) / size)
+    acceleration = _acceleration(job.statistic)
+
+    def limit(probability: float) -> float:
+        z = bias + special.ndtri(probability)
+        return quantile(special.ndtr(bias + z / max(1 - acceleration * z, 1e-9)))
+
+    return Interval(lambda t: (limit(t), limit(1 - t)), plain, quantile.n_undefined)
+
+
+def _acceleration(statistic: Statistic) -> float:
+    counts = statistic.counts
+    without_one = np.maximum(counts[:, None] - np.eye(len(counts)), 0)
+    jackknife = statistic.value(statistic.matrix @ without_one)
+    defined = np.isfinite(jackknife)
+    if not defined.any():
+        return 0.0
+    counts, jackknife = counts[defined], jackknife[defined]
+    influence = np.average(jackknife, weights=counts) - jackknife
+    spread = np.sqrt(counts @ influence**2)
+    return float(counts @ influence**3 / (6 * spread**3)) if spread > _NO_ERROR else 0.0
+
+
+def two_sided_pvalue(limits: Limits, n_resamples: int) -> float:
+    """The smallest error rate at which the interval leaves out zero."""
+    low, high = 1 / (n_resamples + 1), 1.0
+
+    def leaves_out_zero(rate: float) -> bool:
+        lower, upper = limits(rate / 2)
+        return lower > 0 or upper < 0
+
+    if leaves_out_zero(low):
+        return low
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (low, middle) if leaves_out_zero(middle) else (middle, high)
+    return high

@@ -1,0 +1,50 @@
+"""Gather what turned out undefined, so that a table of any length warns once."""
+
+from collections import defaultdict
+from typing import Any, Self
+
+from sklearn.exceptions import UndefinedMetricWarning
+
+from sk_agreement._common import listed, plural, warn
+
+
+class Log:
+    """A context that warns as it ends. `noun` says what the table's rows are."""
+
+    def __init__(self, noun: str = "") -> None:
+        self._noun = noun
+        self._rows: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
+        self._resamples = self._undefined_resamples = 0
+
+    def undefined(self, title: str, cause: str, row: Any = None) -> None:
+        self._rows[title, cause][row] = None
+
+    def count_resamples(self, drawn: int, undefined: int) -> None:
+        self._resamples += drawn
+        self._undefined_resamples += undefined
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        titles = defaultdict(list)
+        for (title, cause), rows in self._rows.items():
+            where = (
+                f" for {self._noun} {listed(rows, 10)}"
+                if any(r is not None for r in rows)
+                else ""
+            )
+            titles[f"undefined{where}: {cause}."].append(title)
+        sentences = [
+            f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} {rest}"
+            for rest, names in titles.items()
+        ]
+        if self._undefined_resamples:
+            drawn = plural(self._resamples, "resample")
+            sentences.append(
+                f"{self._undefined_resamples:,} of {drawn} were undefined and left "
+                "out, which makes an interval too narrow. The default method avoids "
+                "this."
+            )
+        if sentences and error is None:
+            warn(" ".join(sentences), UndefinedMetricWarning)

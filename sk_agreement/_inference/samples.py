@@ -1,0 +1,44 @@
+"""Score many samples of rows with one definition."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sk_agreement._coefficients.base import Coefficient, one_minus_ratio
+from sk_agreement._coefficients.distances import Distance
+from sk_agreement._coefficients.sums import as_dense
+from sk_agreement._common import Array
+from sk_agreement._inference.contrasts import plain_contrast
+from sk_agreement._inference.settings import BLOCK_SIZE
+from sk_agreement._inference.statistic import Model
+from sk_agreement._ratings.indexing import offsets
+from sk_agreement._ratings.ratings import Ratings
+
+
+def consecutive(sizes: Array, weights: Array) -> Any:
+    """Rows x samples, where each sample takes the next `size` rows."""
+    rows = np.arange(len(weights))
+    return sparse.csc_array((weights, rows, offsets(sizes)), (len(rows), len(sizes)))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def score_samples(
+    coefficient: Coefficient,
+    distance: Distance,
+    rows: Ratings,
+    weights: Any,
+    n_items: Array,
+) -> Array:
+    """The score under each column of `weights`, a dense or sparse rows x samples."""
+    rows = rows._replace(frequency=weights.sum(axis=1), weight=None)
+    (term,), features = Model.of(coefficient, distance, plain_contrast(rows), rows)
+    scores = np.empty(len(n_items))
+    step = max(1, BLOCK_SIZE // (term.stop + term.definition.width))
+    for start in range(0, len(scores), step):
+        part = slice(start, start + step)
+        totals = as_dense(
+            features @ (weights if step >= len(scores) else weights[:, part])
+        )
+        scores[part] = one_minus_ratio(*term.disagreements(n_items[part], totals))
+    return scores

@@ -1,0 +1,85 @@
+"""The options that every interval takes, and the progress of long work."""
+
+from collections.abc import Collection, Iterable, Iterator
+from numbers import Integral
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from sk_agreement._common import Seed, check_between, check_choice, check_count, shown
+
+Step = TypeVar("Step")
+
+BOOTSTRAP_METHODS = ("auto", "bayesian", "studentized", "percentile", "bca")
+# Numbers held at once per array of resamples: about what a processor's cache takes.
+BLOCK_SIZE = 1 << 18
+_SECONDS_BEFORE_BAR = 2
+
+
+class Settings(NamedTuple):
+    method: str | None
+    confidence_level: float
+    n_resamples: int
+    seed: int | np.random.Generator | None
+    progress: bool
+
+    @classmethod
+    def checked(
+        cls,
+        method: str | None,
+        confidence_level: float = 0.95,
+        n_resamples: int = 2000,
+        random_state: Seed = None,
+        progress: bool = False,
+        methods: Collection[str | None] = BOOTSTRAP_METHODS,
+    ) -> "Settings":
+        check_choice("method", method, methods)
+        check_between("confidence_level", confidence_level, 0, 1, 0.95)
+        check_count("n_resamples", n_resamples, 1)
+        seed = _seed(random_state)
+        return cls(method, float(confidence_level), int(n_resamples), seed, progress)
+
+    @property
+    def tail(self) -> float:
+        """The probability beyond each limit."""
+        return (1 - self.confidence_level) / 2
+
+    @property
+    def caption(self) -> str:
+        """The end of a table's title."""
+        level = f"{100 * self.confidence_level:g}%"
+        return "" if self.method is None else f" with {level} intervals"
+
+    def generator(self) -> np.random.Generator:
+        """A whole-number seed starts afresh, so each row of a table is repeatable."""
+        return np.random.default_rng(self.seed)
+
+    def steps(self, steps: Collection[Step], unit: str) -> Iterable[Step]:
+        """The steps, with a bar on a terminal if they turn out to be slow."""
+        if not self.progress or len(steps) < 2:
+            return steps
+        from tqdm import tqdm  # Too slow to import for a plain score.
+
+        return tqdm(
+            steps, unit=unit, delay=_SECONDS_BEFORE_BAR, disable=None, leave=False
+        )
+
+    def blocks(self, numbers_each: int) -> Iterator[range]:
+        """The resamples, in blocks of bounded memory."""
+        resamples = range(self.n_resamples)
+        step = max(1, BLOCK_SIZE // numbers_each)
+        for start in self.steps(resamples[::step], "block"):
+            yield resamples[start : start + step]
+
+
+def _seed(random_state: Any) -> int | np.random.Generator | None:
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return random_state
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**63, dtype=np.int64))
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be a whole number that is not negative, a NumPy Generator "
+        f"or RandomState, or None, but got {shown(random_state)}."
+    )

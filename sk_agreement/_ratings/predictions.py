@@ -1,0 +1,190 @@
+"""Models' predictions beside a panel. No model may skip an item unnoticed."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sk_agreement._common import Array, check_choice, listed, plural, shown
+from sk_agreement._ratings.alignment import (
+    check_length,
+    not_one_label_each,
+    read_labels,
+    remember_index,
+    rows_by_id,
+)
+from sk_agreement._ratings.containers import (
+    dimensions,
+    named_columns,
+    native,
+    split_table,
+)
+from sk_agreement._ratings.factorize import Factors, Origin
+from sk_agreement._ratings.ids import refuse_repeats
+from sk_agreement._ratings.indexing import lookup
+from sk_agreement._ratings.ratings import HoldsRatings, Ratings, settle_scale
+from sk_agreement._ratings.reading import with_predictions
+from sk_agreement._ratings.scale import Scale, encode
+
+
+def check_missing(missing: str) -> None:
+    check_choice("missing", missing, ("raise", "drop"))
+
+
+def read_each(
+    panel: Ratings, arguments: Mapping[str, Any]
+) -> tuple[Ratings, dict[str, Factors]]:
+    """Read label arrays by their arguments' names; the panel remembers an index."""
+    read = {}
+    for name, labels in arguments.items():
+        read[name] = read_labels(labels, panel, name)
+        panel = remember_index(panel, labels)
+    return panel, read
+
+
+def read_models(
+    data: Any, panel: Ratings
+) -> tuple[Ratings, list[Any], dict[str, Factors]]:
+    """The panel, the models' names, and each one's labels in the items' order."""
+    data, name = native(data), "predictions"
+    panel.require_item_order(name)
+    if isinstance(data, HoldsRatings):
+        models, columns = _from_matrix(data._encoded(), panel)
+    elif dimensions(data) < 2 and not isinstance(data, Mapping):
+        panel, read = read_each(panel, {name: data})
+        return panel, ["model"], read
+    elif (named := named_columns(data, name)) is not None:
+        models = [model for model, _ in named]
+        refuse_repeats(models, name)
+        if not named or dimensions(named[0][1]) == 0:
+            raise ValueError(
+                "predictions must map each model's name to its labels, but got "
+                f"{shown(data)}. For labels keyed by item, pass {{'model': labels}}."
+            )
+        panel, read = read_each(panel, {f"{name}[{m!r}]": c for m, c in named})
+        return panel, models, read
+    else:
+        columns = split_table(data, name).columns()
+        check_length(len(columns[0].codes), panel, name)
+        models = list(range(len(columns)))
+        _refuse_probabilities(columns)
+    return (
+        panel,
+        models,
+        {f"{name}[{m!r}]": c for m, c in zip(models, columns, strict=True)},
+    )
+
+
+def _refuse_probabilities(columns: list[Factors]) -> None:
+    values = columns[0].values
+    if values.dtype.kind != "f" or len(columns) < 2:
+        return
+    sums = sum(values[column.codes] for column in columns)
+    if values[0] >= 0 and np.allclose(sums, 1):
+        raise not_one_label_each("predictions", columns)
+
+
+def _from_matrix(models: Ratings, panel: Ratings) -> tuple[list[Any], list[Factors]]:
+    names = list(models.rater_ids("predictions"))
+    models.require_item_order("predictions")
+    columns = [models.scale.factors(codes) for codes in models.codes.grid().columns]
+    # The panel decides the scale; these labels only have to fit it.
+    origin = min(models.scale.origin, Origin.CATEGORIES)
+    columns = [column._replace(origin=origin) for column in columns]
+    own, known = models.items, panel.items
+    if own and known and own.keyed and known.keyed:
+        rows = rows_by_id(own.values, known, "predictions")
+        return names, [column.take(rows) for column in columns]
+    if (
+        own
+        and known
+        and own.values != known.values
+        and {*own.values} == {*known.values}
+    ):
+        raise ValueError(
+            "predictions has the same item ids as the annotations in a different "
+            "order. Make the annotations a RaterMatrix with items=..., or use "
+            "predictions.select(items=...)."
+        )
+    check_length(models.n_rows, panel, "predictions")
+    return names, columns
+
+
+def with_complete_predictions(
+    panel: Ratings,
+    predictions: Mapping[str, Factors],
+    labels: Scale | None,
+    *,
+    unweighted: bool,
+    missing: str | None,
+    fewest_ratings: int = 1,
+    classes: Sequence[Factors] = (),
+) -> Ratings:
+    """The items with `fewest_ratings` and every prediction, on a settled scale.
+
+    `missing` is None where the caller has no such option. `classes` widen a scale
+    that nobody declared.
+    """
+    if labels is not None:
+        panel = settle_scale(panel, labels, unweighted)
+    strays: list[list[Any]] = [[] for _ in predictions]
+    if panel.scale.origin >= Origin.CATEGORIES:
+        fitted = [_on_fixed_scale(p, panel.scale, n) for n, p in predictions.items()]
+        strays = [off_scale for _, off_scale in fitted]
+        ratings = panel._replace(predictions=tuple(codes for codes, _ in fitted))
+    else:
+        name = f"{next(iter(predictions))} with the ratings"
+        ratings = with_predictions(panel, [*predictions.values(), *classes], None, name)
+        ratings = ratings._replace(predictions=ratings.predictions[: len(predictions)])
+
+    used = (ratings.codes.sizes >= fewest_ratings) & (ratings.mass > 0)
+    for name, own, off_scale in zip(
+        predictions, ratings.predictions, strays, strict=True
+    ):
+        if own.min(initial=0) < 0:
+            if missing != "drop":
+                _refuse_skips(name, used & (own < 0), off_scale, ratings, missing)
+            used &= own >= 0
+    if panel.scale.origin is Origin.SEEN and not used.all():
+        # Predictions of items that do not count must not stretch the scale.
+        ratings = ratings._replace(
+            predictions=tuple(np.where(used, own, -1) for own in ratings.predictions)
+        )
+    used = used[ratings.mass > 0]
+    return settle_scale(ratings.weighted_rows(), None, unweighted).keep(used)
+
+
+def require_shared_items(ratings: Ratings) -> None:
+    if not ratings.n_rows:
+        raise ValueError(
+            "annotations has no item with two human ratings and a prediction, so "
+            "there is no human agreement to compare with. Have a second annotator "
+            "rate some of the items."
+        )
+
+
+def _on_fixed_scale(
+    labels: Factors, scale: Scale, name: str
+) -> tuple[Array, list[Any]]:
+    """Codes on the scale, and the labels given that are off it."""
+    (codes,), own, _ = encode([labels], name, scale.blanks)
+    new_codes = scale.codes_of(own.labels)
+    given = np.bincount(codes + 1, minlength=own.size + 1)[1:] > 0
+    return lookup(new_codes, codes), own.labels[given & (new_codes < 0)].tolist()
+
+
+def _refuse_skips(
+    name: str, skipped: Array, strays: list[Any], ratings: Ratings, missing: str | None
+) -> None:
+    if not skipped.any():
+        return
+    items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
+    fault = "is missing"
+    if strays:
+        fault += f" or off the scale ({listed(strays, 3)} not in labels)"
+    drop = ", or pass missing='drop' to use the items that all models share"
+    raise ValueError(
+        f"{name} {fault} for {plural(len(items), 'item')}: {listed(items)}. Skipping "
+        "hard items would flatter a model. Give every item a label on the scale, "
+        f"even one that means 'no answer'{drop if missing else ''}."
+    )

@@ -1,0 +1,210 @@
+"""Find the raters, and the pairs of raters, who disagree."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from sk_agreement._coefficients.pairs import cell_of_each, other_ratings, rater_pairs
+from sk_agreement._common import Array, Seed
+from sk_agreement._inference.contrasts import PANEL
+from sk_agreement._inference.draws import ReusedDraws
+from sk_agreement._inference.estimate import Estimate
+from sk_agreement._inference.estimation import Estimator, TooFewUnits, without_interval
+from sk_agreement._inference.log import Log
+from sk_agreement._inference.samples import consecutive, score_samples
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.units import resampling_units
+from sk_agreement._ratings.alignment import with_item_data
+from sk_agreement._ratings.codes import Entries, Grid
+from sk_agreement._ratings.indexing import batches, members, offsets
+from sk_agreement._ratings.patterns import find_patterns, tally
+from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._ratings.reading import read_ratings
+from sk_agreement._tasks import docs
+from sk_agreement._tasks.registry import Metric, MetricLike, resolve
+from sk_agreement._tasks.table import AgreementTable, estimate_columns
+
+_FEW_LABELS = 16
+_FEW_PATTERNS = 20_000
+_ROWS_PER_BATCH = 1 << 15
+_NO_VARIATION = "their shared ratings do not vary, so no disagreement is expected"
+
+
+@docs.shared
+def pairwise_agreement(
+    metric: MetricLike, ratings: Any, *, sample_weight: Any = None, **options: Any
+) -> AgreementTable:
+    """The coefficient of each pair of raters, on the items that both rated.
+
+    All pairs share the whole table's scale. A pair without a shared item has no row.
+
+    Parameters
+    ----------
+    {metric}
+    {table}
+    {sample_weight}
+    {options}
+
+    Returns
+    -------
+    AgreementTable
+        With the columns `rater_a`, `rater_b`, `score` and `n_items`.
+
+    Examples
+    --------
+    >>> ratings = {"A": [1, 1, 2, 2], "B": [1, 1, 2, 2], "C": [1, 2, 2, None]}
+    >>> pairwise_agreement("cohen", ratings)
+    Cohen's kappa of each pair of raters
+    rater_a  rater_b  score  n_items
+    A        B        1.000        4
+    A        C        0.400        3
+    B        C        0.400        3
+    """
+    chosen = resolve(metric, options)
+    table = read_ratings(ratings, None, chosen.labels, "ratings")
+    names = table.rater_ids("pairwise_agreement")
+    table = chosen.settle(tally(with_item_data(table, sample_weight)))
+    coefficient, scale = chosen.coefficient, table.scale
+    pairs = rater_pairs(table.codes.entries())
+    sizes = np.bincount(pairs.pair, None, len(pairs.raters))
+    n_items = np.bincount(pairs.pair, table.counts[pairs.row], len(sizes))
+    order, edges = np.argsort(pairs.pair, kind="stable"), offsets(sizes)
+
+    scores = np.empty(len(sizes))
+    if len(sizes):
+        distance, mass = coefficient.distance(scale), table.mass
+        # On a fine scale a batch costs its pairs times its rows, so it takes fewer.
+        per_pair = 1 if scale.size <= _FEW_LABELS else _ROWS_PER_BATCH // 256
+        for batch in batches(sizes + per_pair, _ROWS_PER_BATCH):
+            at = order[edges[batch.start] : edges[batch.stop]]
+            rows = Ratings(
+                Grid((pairs.first[at], pairs.second[at]), True), scale, range(2)
+            )
+            weights = consecutive(sizes[batch], mass[pairs.row[at]])
+            scores[batch] = score_samples(
+                coefficient, distance, rows, weights, n_items[batch]
+            )
+
+    first, second = ([names[at] for at in side] for side in pairs.raters.T.tolist())
+    with Log("the pair") as log:
+        for pair in compress(zip(first, second, strict=True), np.isnan(scores)):
+            log.undefined(coefficient.title, _NO_VARIATION, pair)
+    scores[np.isnan(scores)] = chosen.replace_undefined_by
+    columns = {
+        "rater_a": first,
+        "rater_b": second,
+        "score": scores.tolist(),
+        "n_items": n_items.astype(np.int64).tolist(),
+    }
+    title = f"{coefficient.title} of each pair of raters"
+    return AgreementTable(columns, ["rater_a", "rater_b"], title)
+
+
+@docs.shared
+def rater_agreement(
+    metric: MetricLike,
+    ratings: Any,
+    *,
+    method: str = "auto",
+    groups: Any = None,
+    sample_weight: Any = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Seed = None,
+    progress: bool = True,
+    **options: Any,
+) -> AgreementTable:
+    """Each rater against the others, as a prediction against a panel.
+
+    Rows keep the raters' order, because the lowest score is often just the smallest
+    sample. To find raters who are clearly weak, sort by `ci_upper`.
+
+    Parameters
+    ----------
+    {metric}
+    {table}
+    {method}
+    {design}
+    {resampling}
+    {options}
+
+    Returns
+    -------
+    AgreementTable
+        With the columns `rater`, `score`, `ci_lower`, `ci_upper` and `n_items`, the
+        items that someone else rated too. A rater with fewer than two gets NaN.
+
+    Examples
+    --------
+    >>> ratings = {"A": [0, 1] * 10, "B": [0, 1] * 10, "C": [0, 1, 1, 0] * 5}
+    >>> rater_agreement("percent_agreement", ratings).to_dict()
+    {'A': 0.75, 'B': 0.75, 'C': 0.5}
+    """
+    chosen = resolve(metric, options)
+    chosen.coefficient.check_panel()
+    settings = Settings.checked(
+        method, confidence_level, n_resamples, random_state, progress
+    )
+    table = read_ratings(ratings, None, chosen.labels, "ratings")
+    names = list(table.rater_ids("rater_agreement"))
+    table = chosen.settle(with_item_data(table, sample_weight, groups))
+    table = table.keep(table.codes.sizes > 1)
+    with Log("rater") as log:
+        estimates = list(_each_against_others(chosen, table, settings, log))
+    columns = {
+        "rater": names,
+        **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
+    }
+    title = f"{chosen.coefficient.title} of each rater against the others"
+    return AgreementTable(columns, ["rater"], title + settings.caption)
+
+
+def _left_out(table: Ratings, entries: Entries) -> tuple[Ratings, Array]:
+    """The distinct (other ratings, own rating) rows, and the row of each rating."""
+    patterns, pattern = find_patterns(table, by_rater=False)
+    cells = patterns.codes.entries()
+    cell = cell_of_each(pattern[entries.row], entries.code, cells, table.scale.size)
+    one, other, times = other_ratings(cells)
+    panel = Entries.anonymous(one, cells.code[other], times, len(cells.row))
+    return Ratings(panel, table.scale, None, (cells.code,)), cell
+
+
+def _each_against_others(
+    metric: Metric, table: Ratings, settings: Settings, log: Log
+) -> Iterator[Estimate]:
+    coefficient, entries = metric.coefficient, table.codes.entries()
+    names, by_rater = table.rater_ids(""), members(entries.rater, entries.n_raters)
+    draws = ReusedDraws(settings.generator(), settings.n_resamples)
+    if table.n_rows:
+        rows, cell = _left_out(table, entries)
+        distance = coefficient.distance(table.scale)
+        # With few patterns one definition serves every rater.
+        small = table.scale.size <= _FEW_LABELS and rows.n_rows <= _FEW_PATTERNS
+        shared = Estimator(coefficient, PANEL, rows, distance) if small else None
+
+    for at in settings.steps(range(len(names)), "rater"):
+        own, estimate, cause = by_rater[at], None, TooFewUnits.cause
+        if len(own):
+            estimator = shared or Estimator(
+                coefficient, PANEL, rows.take(cell[own]), distance
+            )
+            pattern = estimator.pattern[cell[own]] if shared else estimator.pattern
+            units = resampling_units(
+                pattern, estimator.patterns.n_rows, table, entries.row[own]
+            )
+            if units.size > 1:
+                estimate, cause = (
+                    estimator.estimate(settings, log, units, draws),
+                    _NO_VARIATION,
+                )
+        if estimate is None:
+            log.undefined(coefficient.title, cause, names[at])
+            n_items = units.n_items if len(own) else 0
+            estimate = without_interval(
+                metric.replace_undefined_by, n_items, 0, settings
+            )
+        # Thousands of distributions would outweigh the ratings.
+        yield replace(estimate, distribution=None)

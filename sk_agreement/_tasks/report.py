@@ -1,0 +1,223 @@
+"""Several coefficients with their intervals, for each target and group."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from sk_agreement._coefficients.alpha import Krippendorff
+from sk_agreement._coefficients.scoring import usable
+from sk_agreement._common import Seed
+from sk_agreement._inference.estimate import Estimate
+from sk_agreement._inference.estimation import count_raters
+from sk_agreement._inference.log import Log
+from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
+from sk_agreement._ratings.alignment import read_groups, with_item_data
+from sk_agreement._ratings.containers import dimensions
+from sk_agreement._ratings.indexing import members
+from sk_agreement._ratings.ratings import Ratings, settle_scale
+from sk_agreement._ratings.reading import read_ratings
+from sk_agreement._ratings.scale import Scale, declare
+from sk_agreement._tasks import docs
+from sk_agreement._tasks.evaluation import estimate_ratings
+from sk_agreement._tasks.registry import Metric, resolve_all
+from sk_agreement._tasks.table import AgreementTable, estimate_columns
+
+_WEIGHTS_AT_LEVEL = {
+    "nominal": None,
+    "ordinal": "linear",
+    "interval": "quadratic",
+    "ratio": "quadratic",
+}
+_NUMBERS = ("score", "standard_error", "ci_lower", "ci_upper")
+
+
+@docs.shared
+def agreement_report(
+    y1: Any,
+    y2: Any = None,
+    *,
+    metrics: Any = None,
+    level: Any = "nominal",
+    labels: Any = None,
+    by: Any = None,
+    method: str | None = "auto",
+    groups: Any = None,
+    sample_weight: Any = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Seed = None,
+    progress: bool = True,
+    **options: Any,
+) -> AgreementTable:
+    """A table of coefficients with standard errors and intervals.
+
+    `y1` may also map the names of several targets to their tables. Then `y2`,
+    `level`, `labels`, `by`, `groups` and `sample_weight` may each be a mapping with
+    the same keys, or one value for all.
+
+    Parameters
+    ----------
+    {ratings}
+    metrics : list or dict, optional
+        The metrics, or ``{row name: metric}``. By default percent agreement, Cohen
+        (Conger for more raters), Fleiss, AC1 (AC2 when weighted) and alpha, plus
+        Kendall's W for a complete ordinal table.
+    level : str or callable
+        Alpha's level. It also sets the others' weights: none for "nominal", linear
+        for "ordinal", quadratic for "interval" and "ratio", else the same distance.
+    {labels}
+    by : array-like of shape (n_items,), optional
+        Report on the items of each value apart, on the scale of all. A group that
+        is too small or undefined gets a row of NaN and a warning.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
+        As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
+    {design}
+    {resampling}
+    **options
+        Options such as `weights` or `form`, for the metrics that take them.
+
+    Returns
+    -------
+    AgreementTable
+        ``report["fleiss"]`` is an `Estimate`. With targets or `by`, the keys are
+        tuples: target, group, metric.
+
+    Examples
+    --------
+    >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
+    >>> agreement_report(table, method="analytic")
+    Agreement (nominal) with 95% intervals
+    metric             score  standard_error  ci_lower  ci_upper  method    n_items  n_raters
+    percent_agreement  0.850           0.036     0.779     0.921  analytic      100         2
+    cohen              0.700           0.072     0.557     0.842  analytic      100         2
+    fleiss             0.699           0.072     0.556     0.842  analytic      100         2
+    ac1                0.701           0.072     0.558     0.843  analytic      100         2
+    krippendorff       0.701           0.072     0.559     0.843  analytic      100         2
+    """  # noqa: E501
+    methods = (*BOOTSTRAP_METHODS, "analytic", None)
+    settings = Settings.checked(
+        method, confidence_level, n_resamples, random_state, progress, methods
+    )
+    has_targets = (
+        isinstance(y1, Mapping) and dimensions(next(iter(y1.values()), 0)) == 2
+    )
+    targets = y1 if has_targets else {None: y1}
+    keys = ["target"] * has_targets + ["group"] * (by is not None)
+
+    rows: list[dict[str, Any]] = []
+    estimates: list[Estimate] = []
+    with Log(" and ".join(keys)) as log:
+        for target, table in targets.items():
+            second, own_level, own_labels, own_by, own_groups, weight = (
+                x[target] if has_targets and _is_per_target(x, targets) else x
+                for x in (y2, level, labels, by, groups, sample_weight)
+            )
+            scale = declare(own_labels)
+            name = f"y1[{target!r}]" if has_targets else "y1"
+            ratings = read_ratings(table, second, scale, name)
+            ratings = with_item_data(ratings, weight, own_groups)
+            chosen = _choose(metrics, own_level, ratings, options)
+            parts = list(_parts(ratings, own_by, scale, chosen))
+            for group, part in settings.steps(parts, "group"):
+                row = {"target": target, "group": group, "level": _name(own_level)}
+                where = tuple(row[key] for key in keys)
+                for metric_name, metric in chosen.items():
+                    used = (
+                        metric.prepare(part)
+                        if metric.labels
+                        else usable(metric.coefficient, part)
+                    )
+                    named = where[0] if len(where) == 1 else where or None
+                    estimates.append(
+                        estimate_ratings(metric, used, settings, log, named)
+                    )
+                    rows.append(row | _describe(metric_name, metric, used))
+    return _as_table(rows, estimates, keys, settings)
+
+
+def _is_per_target(argument: Any, targets: Mapping[Any, Any]) -> bool:
+    return isinstance(argument, Mapping) and argument.keys() >= targets.keys()
+
+
+def _choose(
+    metrics: Any, level: Any, ratings: Ratings, options: Mapping[str, Any]
+) -> dict[str, Metric]:
+    Krippendorff(level)  # checks the level
+    weights = options.get("weights", _WEIGHTS_AT_LEVEL.get(level, level))
+    if metrics is None:
+        metrics = ["percent_agreement"]
+        if ratings.predictions or ratings.raters is not None:
+            two = ratings.predictions or count_raters(ratings) <= 2
+            metrics.append("cohen" if two else "conger")
+        metrics += ["fleiss", "ac1" if weights is None else "ac2", "krippendorff"]
+        if level == "ordinal" and _is_complete_table(ratings):
+            metrics.append("kendall")
+    defaults = {"level": level} | ({} if weights is None else {"weights": weights})
+    return resolve_all(metrics, options, defaults)
+
+
+def _is_complete_table(ratings: Ratings) -> bool:
+    if ratings.predictions or ratings.raters is None:
+        return False
+    sizes = ratings.codes.sizes
+    return bool(((sizes == 0) | (sizes == count_raters(ratings))).all())
+
+
+def _parts(
+    ratings: Ratings, by: Any, scale: Scale | None, metrics: Mapping[str, Metric]
+) -> Iterator[tuple[Any, Ratings]]:
+    """Each group's ratings, on the scale of them all."""
+    unweighted = any(m.unweighted and not m.labels for m in metrics.values())
+    settled = settle_scale(ratings.weighted_rows(), scale, unweighted)
+    if by is None:
+        yield None, settled
+        return
+    numbers, ids = read_groups(by, ratings, "by")
+    rows = members(numbers[ratings.mass > 0], len(ids))
+    yield from zip(ids.tolist(), map(settled.take, rows), strict=True)
+
+
+def _name(option: Any) -> str | None:
+    if option is None or isinstance(option, str):
+        return option
+    return getattr(option, "__name__", "custom")
+
+
+def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Any]:
+    coefficient, raters = metric.coefficient, used.raters
+    if raters is not None and not used.codes.complete:
+        raters = [raters[at] for at in used.codes.active_raters().tolist()]
+    own = {"metric": name, "weights": None, "raters": raters and tuple(raters)}
+    if isinstance(coefficient, Krippendorff):
+        return own | {"level": _name(coefficient.level)}
+    return own if coefficient.option else own | {"weights": _name(coefficient.weights)}
+
+
+def _as_table(
+    rows: list[dict[str, Any]],
+    estimates: list[Estimate],
+    keys: list[str],
+    settings: Settings,
+) -> AgreementTable:
+    def described(*names: str) -> dict[str, list[Any]]:
+        return {name: [row[name] for row in rows] for name in names}
+
+    columns = (
+        described("metric")
+        | estimate_columns(estimates, *_NUMBERS)
+        | described("target", "group", "level", "weights")
+        | estimate_columns(estimates, "method", "n_items", "n_raters")
+        | described("raters")
+    )
+    title = f"Agreement ({', '.join(dict.fromkeys(columns['level']))})"
+    printed = [*keys, "metric", *_NUMBERS, "weights", "method", "n_items", "n_raters"]
+    if not any(columns["weights"]):
+        printed.remove("weights")
+    if settings.method is None:
+        printed = [name for name in printed if name not in (*_NUMBERS[1:], "method")]
+    return AgreementTable(
+        columns,
+        [*keys, "metric"],
+        title + settings.caption,
+        printed=printed,
+        estimates=estimates,
+    )

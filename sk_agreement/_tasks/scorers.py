@@ -1,0 +1,266 @@
+"""Scorers for cross-validation and model selection."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+import sklearn
+from sklearn.metrics import make_scorer
+
+from sk_agreement._common import listed, plural
+from sk_agreement._ratings.alignment import with_item_data
+from sk_agreement._ratings.factorize import Factors, Origin, factorize
+from sk_agreement._ratings.ids import index_of
+from sk_agreement._ratings.predictions import read_each, with_complete_predictions
+from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._ratings.reading import pair_if_single, read_panel
+from sk_agreement._tasks import docs
+from sk_agreement._tasks.evaluation import score_ratings
+from sk_agreement._tasks.registry import Metric, MetricLike, resolve, resolve_all
+
+
+class _AgainstTruth:
+    """The score function inside a scorer."""
+
+    def __init__(self, metric: Metric) -> None:
+        self.metric, self.__name__ = metric, metric.coefficient.name
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+        return self.score(y_true, y_pred, sample_weight)
+
+    def score(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        sample_weight: Any = None,
+        estimator: Any = None,
+        X: Any = None,
+    ) -> float:
+        panel = read_panel(y_true, self.metric.labels, "y_true")
+        return self._against(panel, y_pred, sample_weight, estimator)
+
+    def _against(
+        self, panel: Ratings, y_pred: Any, sample_weight: Any, estimator: Any
+    ) -> float:
+        # Predictions follow the rows of X, whatever index they come with.
+        plain = y_pred if index_of(y_pred) is None else y_pred.to_numpy()
+        panel, predictions = read_each(panel, {"The prediction": plain})
+        ratings = with_complete_predictions(
+            with_item_data(panel, sample_weight),
+            predictions,
+            self.metric.labels,
+            unweighted=self.metric.unweighted,
+            missing=None,
+            classes=_classes(estimator),
+        )
+        metric = self.metric._replace(labels=None)  # The scale is settled already.
+        return score_ratings(metric, pair_if_single(ratings))
+
+
+class _AgainstAnnotators(_AgainstTruth):
+    def __call__(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        sample_weight: Any = None,
+        annotations: Any = None,
+    ) -> float:
+        return self.score(y_true, y_pred, sample_weight, annotations=annotations)
+
+    def score(
+        self,
+        y_true: Any,
+        y_pred: Any,
+        sample_weight: Any = None,
+        estimator: Any = None,
+        X: Any = None,
+        annotations: Any = None,
+    ) -> float:
+        if annotations is None:
+            _require_routing()
+            raise ValueError(
+                "annotator_scorer got no annotations. Pass them as metadata: "
+                "search.fit(X, y, annotations=ratings), or cross_validate(..., "
+                "params={'annotations': ratings})."
+            )
+        panel = read_panel(annotations, self.metric.labels, "annotations")
+        if panel.n_rows != len(y_pred):
+            raise ValueError(
+                f"annotations has {plural(panel.n_rows, 'row')} for the "
+                f"{plural(len(y_pred), 'item')} being scored. Give it one row per row "
+                "of X, and one column per rater (is it transposed?), so that "
+                "scikit-learn can cut it into the same folds."
+            )
+        _check_item_order(index_of(X), panel)
+        return self._against(panel, y_pred, sample_weight, estimator)
+
+
+class AgreementScorer:
+    """A scorer that also shows the estimator's classes to its score function.
+
+    A real `make_scorer` answers everything else that scikit-learn asks of it.
+    """
+
+    def __init__(self, function: _AgainstTruth, **requests: bool) -> None:
+        self._function, self._requests = function, requests
+        self._scorer = make_scorer(function)
+        if requests:
+            self.set_score_request()
+
+    def __call__(
+        self,
+        estimator: Any,
+        X: Any,
+        y_true: Any = None,
+        sample_weight: Any = None,
+        **metadata: Any,
+    ) -> float:
+        y_pred = estimator.predict(X)
+        return self._function.score(
+            y_true, y_pred, sample_weight, estimator, X, **metadata
+        )
+
+    def set_score_request(self, **requests: Any) -> Self:
+        """As in scikit-learn, but the request for `annotations` stays."""
+        self._scorer.set_score_request(**(self._requests | requests))
+        return self
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__") or name == "_scorer":
+            raise AttributeError(name)
+        return getattr(self._scorer, name)
+
+    def __repr__(self) -> str:
+        maker = "annotator_scorer" if self._requests else "agreement_scorer"
+        return f"{maker}({self._function.__name__!r})"
+
+
+def _classes(estimator: Any) -> Sequence[Factors]:
+    classes = getattr(estimator, "classes_", None)
+    if not isinstance(classes, np.ndarray) or classes.ndim != 1:
+        return ()
+    factors = factorize(classes.tolist(), "classes_")
+    return [factors._replace(origin=Origin.KEPT)]
+
+
+def _require_routing() -> None:
+    if not sklearn.get_config()["enable_metadata_routing"]:
+        raise ValueError(
+            "annotator_scorer gets its annotations through metadata routing, which is "
+            "off. First call sklearn.set_config(enable_metadata_routing=True)."
+        )
+
+
+def _check_item_order(index: Any, panel: Ratings) -> None:
+    """Raise if this fold of X and of the annotations holds different items."""
+    items = panel.items
+    if index is None or items is None or (own := index.tolist()) == items.values:
+        return
+    if items.keyed:
+        pool = set(items.pool.tolist())
+        rows = range(len(own)) if items.rows is None else items.rows.tolist()
+        only_positions = own == list(rows) and pool != set(range(len(pool)))
+        mixed_up = not only_positions and pool.issuperset(own)
+    elif items.rows is not None:
+        mixed_up = False  # a RaterMatrix without ids
+    else:
+        # Of a dataframe only this fold is known, so ids of one type have to match.
+        mixed_up = type(own[0]) is type(items.values[0])
+    if mixed_up:
+        raise ValueError(
+            f"X holds the items {listed(own, 3)} where annotations holds "
+            f"{listed(items.values, 3)}, but rows are paired by position. Put them in "
+            "the same order, with annotations.select(items=X.index) or "
+            ".loc[X.index], or pass .to_numpy() if the positions are right."
+        )
+
+
+@docs.shared
+def agreement_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
+    """A scorer for `cross_val_score`, `GridSearchCV` and the like.
+
+    Unlike `make_scorer`, it checks the options at once, refuses a missing
+    prediction, and adds the classifier's `classes_` to the scale, so that a fold
+    that lacks a class is scored like the others.
+
+    Parameters
+    ----------
+    {metric}
+    {options}
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y)``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> scores = cross_val_score(GaussianNB(), X, y, scoring=agreement_scorer("ac1"))
+    >>> print(scores.mean().round(2))
+    0.93
+    """
+    return AgreementScorer(_AgainstTruth(resolve(metric, options)))
+
+
+def agreement_scorers(metrics: Any, **options: Any) -> dict[str, AgreementScorer]:
+    """A dict of scorers, for `cross_validate` and multi-metric searches.
+
+    Parameters
+    ----------
+    metrics : list or dict
+        The metrics, or ``{name: metric}``.
+    **options
+        Each option goes to the metrics that take it.
+
+    Returns
+    -------
+    dict
+        From each metric's short name to its `agreement_scorer`.
+
+    Examples
+    --------
+    >>> agreement_scorers(["cohen", "krippendorff"], weights="linear", level="ordinal")
+    {'cohen': agreement_scorer('cohen'), 'krippendorff': agreement_scorer('krippendorff')}
+    """  # noqa: E501
+    return {
+        name: AgreementScorer(_AgainstTruth(metric))
+        for name, metric in resolve_all(metrics, options).items()
+    }
+
+
+@docs.shared
+def annotator_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
+    """A scorer that compares predictions to every annotator, not to their vote.
+
+    It reads the routed metadata `annotations`, a table with one row per row of `X`,
+    so metadata routing must be on. Search with ``error_score="raise"``: otherwise
+    scikit-learn turns a scorer's error into NaN and lets the first candidate win.
+
+    Parameters
+    ----------
+    {metric}
+    {options}
+
+    Returns
+    -------
+    callable
+        ``scorer(estimator, X, y, annotations=...)``.
+
+    Examples
+    --------
+    >>> from sklearn import config_context
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, votes = [[0], [1], [2], [3]], [[0, 0], [0, 1], [1, 1], [1, 1]]
+    >>> tree = DecisionTreeClassifier().fit(X, [0, 0, 1, 1])
+    >>> with config_context(enable_metadata_routing=True):
+    ...     annotator_scorer("percent_agreement")(tree, X, annotations=votes)
+    0.875
+    """
+    chosen = resolve(metric, options)
+    chosen.coefficient.check_panel()
+    _require_routing()
+    return AgreementScorer(_AgainstAnnotators(chosen), annotations=True)
