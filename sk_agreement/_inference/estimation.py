@@ -23,7 +23,7 @@ from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.scale import Scale
 
 _FINE_SCALE = 10
-_ENOUGH_DISAGREEMENTS = 15
+_SOME_DISAGREEMENTS, _ENOUGH_DISAGREEMENTS = 5, 15
 
 
 class TooFewUnits(ValueError):
@@ -110,7 +110,7 @@ class Estimator:
         method = settings.method
         if method == "auto":
             method = "studentized" if self._is_fine(units) else "bayesian"
-        if method == "bayesian":
+        if method in ("bayesian", "studentized"):
             model, added = self._model_with_added
             statistic = model.on(units, added)
         else:
@@ -152,22 +152,28 @@ class Estimator:
     def _n_raters(self) -> int:
         return count_raters(self.ratings)
 
+    def _is_graded(self, units: Units, disagreements: int) -> bool:
+        """Whether the coefficient uses distances, and that many items disagree."""
+        if self.coefficient.weights is None or self.patterns.scale.size < 3:
+            return False
+        return bool(units.items_per_pattern @ self._is_split >= disagreements - 1e-9)
+
     def _is_fine(self, units: Units) -> bool:
-        """Whether disagreement comes in enough shades to need no added items."""
-        if self.coefficient.weights is None or self.patterns.scale.size <= _FINE_SCALE:
+        """Whether disagreement comes in enough shades to studentize."""
+        if self.patterns.scale.size <= _FINE_SCALE:
             return False
-        mass = units.loading @ units.counts
-        if np.count_nonzero(self.patterns.label_totals(mass)) <= _FINE_SCALE:
-            return False
-        return bool(mass @ self._is_split >= _ENOUGH_DISAGREEMENTS - 1e-9)
+        in_use = np.count_nonzero(self.patterns.label_totals(units.items_per_pattern))
+        return in_use > _FINE_SCALE and self._is_graded(units, _ENOUGH_DISAGREEMENTS)
 
     def _bootstrap(self, method: str | None, job: Job, log: Log) -> Interval | None:
         """None where the studentized interval has to give way to the Bayesian."""
         if method == "bayesian":
-            return intervals.bayesian(job)
+            return intervals.bayesian(
+                job, self._is_graded(job.units, _SOME_DISAGREEMENTS)
+            )
         settings = job.settings
         if method == "studentized":
-            interval = intervals.studentized(job, not self.contrast.is_difference)
+            interval = intervals.studentized(job)
             if interval is None:
                 return None
             if settings.method == "auto":

@@ -16,6 +16,9 @@ from sk_agreement._inference.units import Units
 Limits = Callable[[float], tuple[float, float]]
 
 _ADDED_SHAPE = 0.5
+# Among near misses the added item is a gross error, which is rarer. At full weight
+# it would swamp a small sample.
+_GROSS_SHARE, _FULL_SHARE_FROM = 0.5, 100
 # Quantiles further out than this many deviations rest on too few resamples.
 _FURTHEST_QUANTILE = 2.8
 _NO_ERROR = 1e-12
@@ -36,6 +39,10 @@ class Job(NamedTuple):
     settings: Settings
     draws: Draws
 
+    @property
+    def is_difference(self) -> bool:
+        return len(self.statistic.terms) > 1
+
     def replicate(
         self, draw: Callable[[Array, range], Array], use: Callable[..., Any], n: int
     ) -> Array:
@@ -49,9 +56,15 @@ class Job(NamedTuple):
     def plain_replicates(self) -> Array:
         value, matrix = self.statistic.value, self.statistic.matrix
         draw = self.draws.multinomial
-        return self.replicate(
-            draw, lambda weights, _: value(matrix @ weights), 1
-        ).ravel()
+        return self.replicate(draw, lambda w, _: value(matrix @ w), 1).ravel()
+
+    def with_added(self, totals: Array, weight: Array, block: range, side: int) -> Any:
+        """The values after each resample gains an item for that side's limit."""
+        pick = np.arange(block.start, block.stop) % POOL_SIZE + side * POOL_SIZE
+        moved = self.statistic.added.take(pick, axis=1)
+        moved *= weight * self.units.added_weight
+        moved += totals
+        return self.statistic.value(moved)
 
 
 class _Quantiles:
@@ -68,34 +81,17 @@ class _Quantiles:
         return float(np.interp(probability * (size - 1), np.arange(size), self.values))
 
 
-def bayesian(job: Job) -> Interval:
-    """Each limit allows for one item, of a kind that the sample may have missed."""
-    statistic, score, units = job.statistic, job.score, job.units
-    added = statistic.added * units.added_weight
-    # Drawn with the units, as one more of them.
-    counts = np.append(statistic.counts, _ADDED_SHAPE)
-
-    def with_added(weights: Array, block: range) -> list[Array]:
-        totals = statistic.matrix @ weights[:-1]
-        pick = np.arange(block.start, block.stop) % POOL_SIZE
-        values = [statistic.value(totals)]
-        for side in (pick, pick + POOL_SIZE):
-            moved = added.take(side, axis=1)
-            moved *= weights[-1]
-            moved += totals
-            values.append(statistic.value(moved))
-        return values
-
-    plain, low, high = job.replicate(
-        lambda _, b: job.draws.gamma(counts, b), with_added, 3
-    )
-    lower, upper = _Quantiles(np.fmin(plain, low)), _Quantiles(np.fmax(plain, high))
+def _percentiles(
+    score: float, low: Array, high: Array, n_units: float | None
+) -> Limits:
+    """Limits around the score; with `n_units`, as much wider as t is than normal."""
+    lower, upper = _Quantiles(low), _Quantiles(high)
 
     def limits(tail: float) -> tuple[float, float]:
         stretch = 1.0
-        if units.clustered:
-            size = units.size
-            z = -np.sqrt((size + 1) / (size - 1)) * special.stdtrit(size - 1, tail)
+        if n_units is not None:
+            z = -special.stdtrit(n_units - 1, tail)
+            z *= np.sqrt((n_units + 1) / (n_units - 1))
             reach = min(z, max(_FURTHEST_QUANTILE, -special.ndtri(tail)))
             tail, stretch = special.ndtr(-reach), z / reach if z > reach else 1.0
         return (
@@ -103,38 +99,74 @@ def bayesian(job: Job) -> Interval:
             score + stretch * max(upper(1 - tail) - score, 0),
         )
 
-    return Interval(limits, plain)
+    return limits
 
 
-def studentized(job: Job, on_log_scale: bool) -> Interval | None:
-    """The bootstrap-t interval; None if the sample shows no variation to scale by."""
-    statistic, score = job.statistic, job.score
+def bayesian(job: Job, graded: bool) -> Interval:
+    """Each limit allows for one item, of a kind that the sample may have missed.
+
+    `graded` says that the sample shows several disagreements on a scale of distances.
+    """
+    statistic, units = job.statistic, job.units
+    share = 1.0
+    if graded:
+        share = min(max(_GROSS_SHARE, np.sqrt(units.size / _FULL_SHARE_FROM)), 1)
+    shares = share, share if job.is_difference else 1
+    counts = np.append(statistic.counts, _ADDED_SHAPE)
+
+    def values(weights: Array, block: range) -> list[Array]:
+        totals = statistic.matrix @ weights[:-1]
+        return [statistic.value(totals)] + [
+            job.with_added(totals, shares[side] * weights[-1], block, side)
+            for side in (0, 1)
+        ]
+
+    plain, low, high = job.replicate(lambda _, b: job.draws.gamma(counts, b), values, 3)
+    n_units = units.size if units.clustered else None
+    limits = _percentiles(job.score, np.fmin(plain, low), np.fmax(plain, high), n_units)
+    return Interval(limits, plain.copy())
+
+
+def studentized(job: Job) -> Interval | None:
+    """The bootstrap-t interval; None if the sample shows no variation to scale by.
+
+    Alone it undercovers when errors are skewed or gross. So it is widened to hold
+    the percentile interval, whose lower limit allows for one gross error.
+    """
+    statistic, score, on_log_scale = job.statistic, job.score, not job.is_difference
     error = statistic.value_and_error(statistic.counts)[1]
     if not error > _NO_ERROR or (on_log_scale and score >= 1):
         return None
-    plain, errors = job.replicate(
-        job.draws.multinomial, lambda weights, _: statistic.value_and_error(weights), 2
-    )
-    errors[~(errors > _NO_ERROR)] = np.nan
+
+    def values(weights: Array, block: range) -> list[Array]:
+        value, own_error = statistic.value_and_error(weights)
+        if job.is_difference:
+            return [value, own_error, value]
+        added = _GROSS_SHARE * job.draws.gamma(np.array([_ADDED_SHAPE]), block)
+        moved = job.with_added(statistic.matrix @ weights, added, block, 0)
+        return [value, own_error, np.fmin(value, moved)]
+
+    plain, errors, low = job.replicate(job.draws.multinomial, values, 3)
     shift = plain - score
     if on_log_scale:
         room = np.where(plain < 1, 1 - plain, np.nan)
         shift = room * np.log((1 - score) / room)
-    pivots = _Quantiles(shift / errors)
+    pivots = _Quantiles(shift / np.where(errors > _NO_ERROR, errors, np.nan))
     if not len(pivots.values):
         return None
+    percentiles = _percentiles(score, low, plain, job.units.size)
 
     def limit(probability: float) -> float:
         step = error * pivots(probability)
         if on_log_scale:
-            with np.errstate(over="ignore"):
-                return float(1 - (1 - score) * np.exp(step / (1 - score)))
+            return float(1 - (1 - score) * np.exp(min(step / (1 - score), 700)))
         return float(score - step)
 
     def limits(tail: float) -> tuple[float, float]:
-        return min(limit(1 - tail), score), max(limit(tail), score)
+        lower, upper = percentiles(tail)
+        return min(limit(1 - tail), lower), max(limit(tail), upper)
 
-    return Interval(limits, plain, pivots.n_undefined)
+    return Interval(limits, plain.copy(), pivots.n_undefined)
 
 
 def percentile(job: Job) -> Interval:
