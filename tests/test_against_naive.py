@@ -1,4 +1,4 @@
-"""Each coefficient against its naive formula, on both sides of every change of strategy."""
+"""Each coefficient against its naive formula, on both sides of every threshold."""
 
 from itertools import product
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from sk_agreement._coefficients.base import Coefficient, Needs
-from sk_agreement._coefficients.distances import Distance, Nominal
+from sk_agreement._coefficients.distances import Distance, Quadratic
 from sk_agreement._common import Array
 from sk_agreement._inference import intervals
 from sk_agreement._inference.contrasts import RATERS, Contrast, added_items
@@ -61,7 +61,7 @@ class Estimator:
         if real.scale.size == 1:
             # Raters who all said the same could still have said something else.
             real = real._replace(scale=Scale(np.arange(2)))
-            distance = Nominal(2)
+            distance = Quadratic(np.arange(2))
         by_rater = real.raters is not None
         pool, place = find_patterns(added_items(self.contrast, real), by_rater)
         both = real._replace(
@@ -110,6 +110,11 @@ class Estimator:
         method = settings.method
         if method == "auto":
             method = "studentized" if self._is_fine(units) else "bayesian"
+        if self.patterns.scale.size == 1:
+            # The second label that added items bring must not define the score.
+            alone = self.model.on(units)
+            if np.isnan(alone.value(alone.totals)):
+                return None
         if method in ("bayesian", "studentized"):
             model, added = self._model_with_added
             statistic = model.on(units, added)

@@ -63,7 +63,7 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
         code_of = dict(zip(raw, coded.tolist(), strict=True))
         if schema[names.rating] in (nw.Categorical, nw.Enum):
             value = value.cast(nw.String)
-        value = value.replace_strict(code_of, return_dtype=nw.Int64)
+        value = value.replace_strict(code_of, default=-1, return_dtype=nw.Int64)
         frame = frame.with_columns(value).filter(nw.col(names.rating) >= 0)
     _check_keys(frame, names)
     stored = scale.labels if floats else np.arange(scale.size)

@@ -1,0 +1,24 @@
+"""A quick part of the coverage study: settings in which percentiles fail."""
+
+import pytest
+
+from benchmarks import coverage, populations
+
+HARD = [
+    "cohen, rare, 0.95, 25 x 2",
+    "krippendorff, balanced, 0.95, 25 x 4, 30% gaps",
+    "krippendorff, rare, 0.9, 25 x 3, models (0.9,)",
+    "ac1, balanced, 0.9, 25 x 1, models (0.85, 0.9)",
+    "ac1, rare, 0.5, 25 x 2, models (0.5,)",
+    "cohen, rare, 0.5, 25 x 2, class-balanced weights",
+    "krippendorff, rare, 0.9, 100 x 4, 30% gaps, 10 clusters",
+    "concordance, continuous, 0.95, 25 x 2, 5% gross errors",
+]
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_the_default_covers_where_percentiles_do_not(name, monkeypatch):
+    monkeypatch.setattr(populations, "POPULATION", 100_000)
+    (setting,) = (s for s in populations.settings() if str(s) == name)
+    found = coverage.study(setting, ["auto", "percentile"], runs=150)
+    assert found["auto"][0] >= coverage.FLOOR > found["percentile"][0]
