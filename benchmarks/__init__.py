@@ -1,0 +1,1 @@
+"""Speed, memory and coverage, measured beside the peers."""

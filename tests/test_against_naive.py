@@ -3,6 +3,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -130,6 +131,25 @@ def test_continuous_values(case, rng):
     assert case(table) == close(expected)
 
 
+@each_metric(
+    lambda case: (
+        case.name in ("icc", "concordance")
+        or {"quadratic", "interval"} & set(case.options.values())
+    )
+)
+@pytest.mark.parametrize("n_items", [99, 100])
+@pytest.mark.parametrize("unit", [1e-30, 1, 1e160])
+def test_measurements_with_and_without_their_scale(case, n_items, unit, rng):
+    table = case.table(rng, n_items, 3, gaps=0)
+    table += rng.integers(2, size=table.shape) / 2
+    expected = close(naive.score(case.name, table.tolist(), **case.options))
+    assert case(table * unit) == case(pd.DataFrame(table + 1e9)) == expected
+    table = table[:, :2].copy()
+    table[-1, 0] = np.nan
+    expected = naive.score(case.name, as_lists(table, float), **case.options)
+    assert case(*table.T) == close(expected)
+
+
 @each_metric(lambda case: {"radical", "ratio"} & set(case.options.values()))
 @pytest.mark.parametrize("kept_pairs", [10, 10**6])
 def test_distances_in_blocks(case, kept_pairs, rng, monkeypatch):
@@ -146,21 +166,33 @@ def test_distances_in_blocks(case, kept_pairs, rng, monkeypatch):
     assert in_blocks.standard_error == close(in_one_piece.standard_error)
 
 
-@pytest.mark.parametrize("n_items", [512, 513, 1024, 1025, 33_000])
+@pytest.mark.parametrize("n_items", [512, 513, 1024, 1025, 33_000, 140_000])
 @pytest.mark.parametrize(
     "rename",
     [
         lambda x: x + 250,
         lambda x: x - 2,
+        lambda x: x - 50.0,
+        lambda x: x.astype(object),
         lambda x: x * 10**15,
         lambda x: (x * 10**4).astype(float),
         lambda x: np.char.add("label number ", x.astype(str)),
         lambda x: x.astype("S3"),
         lambda x: x.astype(np.uint64) + np.uint64(2**63),
     ],
-    ids=["past 255", "negative", "scattered", "floats", "text", "bytes", "uint64"],
+    ids=[
+        "past 255",
+        "negative",
+        "whole floats",
+        "objects",
+        "scattered",
+        "floats",
+        "text",
+        "bytes",
+        "uint64",
+    ],
 )
-@pytest.mark.parametrize("n_labels", [7, 900])
+@pytest.mark.parametrize("n_labels", [7, 126, 127, 900])
 def test_ways_of_encoding(n_items, rename, n_labels, rng):
     table = simulate(rng, n_items, 2, n_labels=n_labels).astype(int)
     first, second = (np.bincount(c, minlength=n_labels + 1) / n_items for c in table.T)
@@ -168,6 +200,14 @@ def test_ways_of_encoding(n_items, rename, n_labels, rng):
     expected = (observed - chance) / (1 - chance)
     assert ska.cohen_kappa_score(rename(table)) == close(expected)
     assert ska.cohen_kappa_score(*rename(table).T) == close(expected)
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (2, 15), (5, 5), (7, 4)], ids=str)
+def test_long_tables_with_gaps(shape, rng):
+    n_raters, n_labels = shape
+    table = simulate(rng, 50, n_raters, 0.2, n_labels)
+    expected = naive.score("conger", as_lists(table))
+    assert ska.conger_kappa_score(np.tile(table, (2800, 1))) == close(expected)
 
 
 def test_asymmetric_matrix_has_the_first_rater_in_rows():

@@ -176,7 +176,10 @@ def test_checkpoints(backend, labels, declared):
 
 
 def test_a_stored_checkpoint_opens():
-    stored = "rater_0,rater_1,count\nlo,lo,0\nmid,mid,0\nhi,hi,0\nlo,lo,1\nlo,mid,1\nmid,hi,1\nhi,hi,1\nhi,,4\n"
+    stored = (
+        "rater_0,rater_1,count\nlo,lo,0\nmid,mid,0\nhi,hi,0\n"
+        "lo,lo,1\nlo,mid,1\nmid,hi,1\nhi,hi,1\nhi,,4\n"
+    )
     stream = OnlineAgreement.from_dataframe(pd.read_csv(io.StringIO(stored)))
     assert len(stream) == 8
     assert ska.cohen_kappa_score(stream, weights="quadratic") == close(9 / 13)

@@ -24,6 +24,7 @@ _LEVELS = {
 
 class Krippendorff(Coefficient):
     name, title = "krippendorff", "Krippendorff's alpha"
+    works_on_values = True
 
     def __init__(self, level: Any = "nominal") -> None:
         if not callable(level):

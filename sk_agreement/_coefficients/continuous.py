@@ -9,7 +9,7 @@ from scipy import special
 from sk_agreement._coefficients.base import Coefficient, Definition, Needs
 from sk_agreement._coefficients.distances import Distance, Quadratic, votes_of
 from sk_agreement._coefficients.kappa import Cohen
-from sk_agreement._coefficients.sums import Feature, centred, excess
+from sk_agreement._coefficients.sums import Feature, excess
 from sk_agreement._coefficients.tracing import per_row
 from sk_agreement._common import Array, check_choice
 from sk_agreement._ratings.codes import Codes
@@ -22,6 +22,7 @@ MeanSquares = Callable[..., tuple[Any, Any, Any, Any]]
 class Intraclass(Coefficient):
     name, title = "icc", "The intraclass correlation"
     weights, option = "quadratic", title
+    works_on_values = True
 
     def __init__(self, form: str = "A,1") -> None:
         check_choice("form", form, ("1,1", "A,1", "C,1", "1,k", "A,k", "C,k"))
@@ -40,7 +41,7 @@ class Intraclass(Coefficient):
         if self.model == "1":
             features, mean_squares = _one_way(codes, distance)
         else:
-            features, mean_squares = _two_way(distance.positions[codes.grid().matrix])
+            features, mean_squares = _two_way(distance.place(codes.grid().matrix))
 
         def formula(n: Any, *totals: Any) -> tuple[Any, Any]:
             # Variance between items needs two of them.
@@ -91,15 +92,21 @@ def _one_way(codes: Codes, distance: Quadratic) -> tuple[list[Feature], MeanSqua
 
 
 def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
-    size = len(values)
-    first = values[0].copy()
+    size, n_rows = values.shape
     # Working from the first rater keeps perfect agreement at exactly zero error.
-    values -= first
-    mean = values.mean(axis=0)
-    values -= mean
-    level, _ = centred(first + mean)
-    bias = values.mean(axis=1)
-    values -= bias[:, None]
+    features = np.empty((size + 3, n_rows))
+    level, squares, residuals, own = *features[:3], features[3:]
+    np.subtract(values, values[0], out=own)
+    np.add.reduce(own, out=level)
+    level /= size
+    own -= level
+    level += values[0]
+    level -= level[0]
+    level -= level.mean()
+    bias = own.mean(axis=1)
+    own -= bias[:, None]
+    np.square(level, out=squares)
+    np.einsum("ji,ji->i", own, own, out=residuals)
 
     def mean_squares(
         n: Any, items: Any, total: Any, squares: Any, residual: Any, drift: Any
@@ -112,8 +119,7 @@ def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
         raters = (offset * offset).sum(0) * n / (size - 1)
         return between * size * scale, raters, error * scale / (size - 1), size
 
-    residuals = np.einsum("ji,ji->i", values, values)
-    return [np.ones(len(level)), level, level * level, residuals, values], mean_squares
+    return [np.ones(n_rows), level, squares, residuals, own], mean_squares
 
 
 def _satterthwaite(

@@ -71,6 +71,7 @@ def _pooled_chance(codes: Codes, distance: Distance) -> Chance:
 
 class Fleiss(_ChanceCorrected):
     name, title = "fleiss", "Fleiss' kappa"
+    works_on_values = True
     fewest_ratings = 1
 
     def chance(self, codes: Codes, distance: Distance) -> Chance:
@@ -109,11 +110,13 @@ class GwetAC1(GwetAC2):
 
 class Cohen(Weighted):
     name, title = "cohen", "Cohen's kappa"
+    works_on_values = True
     needs = Needs.PAIR
     refuses_pooling = True
 
     def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
-        first, second = codes.grid().columns
+        columns = codes.grid().columns
+        first, second = columns[0], columns[1]  # Unpacking an array is slower.
         n_rows = len(first)
         margins, pair_sum = distance.margins([Votes(first), Votes(second)], n_rows)
 

@@ -168,7 +168,9 @@ class Estimator:
         if self.patterns.scale.size <= _FINE_SCALE:
             return False
         in_use = np.count_nonzero(self.patterns.label_totals(units.items_per_pattern))
-        return in_use > _FINE_SCALE and self._is_graded(units, _ENOUGH_DISAGREEMENTS)
+        return bool(in_use > _FINE_SCALE) and self._is_graded(
+            units, _ENOUGH_DISAGREEMENTS
+        )
 
     def _bootstrap(self, method: str | None, job: Job, log: Log) -> Interval | None:
         """None where the studentized interval has to give way to the Bayesian."""

@@ -13,27 +13,35 @@ from sk_agreement._ratings.indexing import (
     lookup,
     offsets,
     ranges,
+    widened,
 )
 
 
 class Grid:
     """One array of codes per rater, with -1 for a missing rating.
 
-    `complete` promises that nothing is missing; False promises nothing.
+    `complete` promises that nothing is missing; False promises nothing. The codes
+    may be `stored` as bytes, and are widened only when arithmetic needs them.
     """
 
-    def __init__(self, columns: Sequence[Array] | Array, complete: bool) -> None:
-        self.columns = columns
+    def __init__(self, stored: Sequence[Array] | Array, complete: bool) -> None:
+        self.stored = stored
         self.complete = complete
-        self.n_raters = len(columns)
+        self.n_raters = len(stored)
         self.n_rows: int = (
-            columns.shape[1] if isinstance(columns, np.ndarray) else len(columns[0])
+            stored.shape[1] if isinstance(stored, np.ndarray) else len(stored[0])
         )
+
+    @property
+    def columns(self) -> Sequence[Array] | Array:
+        if isinstance(self.stored, np.ndarray):
+            return self.matrix
+        return [widened(column) for column in self.stored]
 
     @cached_property
     def matrix(self) -> Array:
         """The codes as raters x rows."""
-        return np.asarray(self.columns)
+        return np.asarray(self.stored, dtype=np.intp)
 
     @cached_property
     def sizes(self) -> Array:

@@ -25,7 +25,7 @@ def encode_label_counts(data: Any, labels: Scale | None) -> Ratings:
         if looks_like_id(first) and len(np.unique(counts[:, 0])) == len(counts) > 1:
             raise id_column("counts", first, "its values all differ")
     axis = _axis(header, counts.shape[1], labels, "counts")
-    (codes,), scale, _ = encode([axis], "counts", labels.blanks if labels else ())
+    (codes,), scale = encode([axis], "counts", labels.blanks if labels else ())
     row, column = (counts * (codes >= 0)).nonzero()
     entries = Entries.anonymous(row, codes[column], counts[row, column], len(counts))
     index = index_of(data)
@@ -52,7 +52,7 @@ def encode_confusion(data: Any, labels: Scale | None) -> Ratings:
         _axis(names, size, labels, "table")
         for names, size in zip((row_header, columns), counts.shape, strict=True)
     ]
-    (down, across), scale, _ = encode(axes, "table", labels.blanks if labels else ())
+    (down, across), scale = encode(axes, "table", labels.blanks if labels else ())
     row, column = counts.nonzero()
     grid = Grid((down[row], across[column]), False)
     return Ratings(grid, scale, range(2), (), counts[row, column], counted=True)

@@ -2,15 +2,16 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from enum import IntEnum
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any, Literal, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from sk_agreement._common import Array, shown
-from sk_agreement._ratings.indexing import lookup, object_array
+from sk_agreement._ratings.indexing import CACHE_BLOCK, lookup, object_array
 
 EXACT_INTEGERS = 2**53
 _SMALL_RANGE = 256
@@ -34,6 +35,7 @@ class Factors(NamedTuple):
 
     `values` may hold unused entries, repeats and markers of missing data.
     A numeric `values` of origin SEEN is finite, distinct and ascending.
+    With few values, `codes` may be bytes.
     """
 
     codes: Array
@@ -45,6 +47,11 @@ class Factors(NamedTuple):
     def take(self, rows: Array) -> "Factors":
         """Reorder the data; row -1 gives a gap."""
         return self._replace(codes=lookup(self.codes, rows), complete=False)
+
+
+def code_type(n_values: int) -> type[np.signedinteger[Any]]:
+    """Bytes where they leave room to shift the codes by one."""
+    return np.int8 if n_values < 127 else np.intp
 
 
 def factorize(data: Any, name: str) -> Factors:
@@ -78,10 +85,10 @@ def hashable(value: Any) -> Any:
 
 def from_objects(data: Collection[Any], name: str) -> Factors:
     try:
-        return _by_dictionary(data, len(data))
+        return _by_dictionary(data)
     except TypeError:
         try:
-            return _by_dictionary(map(hashable, data), len(data))
+            return _by_dictionary(list(map(hashable, data)))
         except TypeError as error:
             raise ValueError(
                 f"{name} holds a value that cannot be a label ({error}). Use "
@@ -89,9 +96,14 @@ def from_objects(data: Collection[Any], name: str) -> Factors:
             ) from None
 
 
-def _by_dictionary(data: Iterable[Any], size: int) -> Factors:
+def _by_dictionary(data: Collection[Any]) -> Factors:
     code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
-    codes = np.fromiter(map(code_of.__getitem__, data), np.intp, size)
+    found = itemgetter(*data)(code_of) if len(data) > 1 else [code_of[x] for x in data]
+    codes: Array
+    if code_type(len(code_of)) is np.int8:
+        codes = np.frombuffer(bytearray(found), np.int8)
+    else:
+        codes = np.fromiter(found, np.intp, len(found))
     return Factors(codes, object_array(code_of), True)
 
 
@@ -108,7 +120,7 @@ def _from_array(data: Array, name: str) -> Factors:
     if kind == "f":
         return _from_floats(data, name)
     if kind == "b":
-        return Factors(data.astype(np.intp), np.array([False, True]), True)
+        return Factors(data.astype(np.int8), np.array([False, True]), True)
     if kind in "US" and data.size > _SAMPLE and data.itemsize:
         codes, values = _by_hash(data.ravel())
         return Factors(codes.reshape(data.shape), values.astype(object), True)
@@ -132,7 +144,8 @@ def _from_integers(data: Array) -> Factors:
     low, high = int(data.min()), int(data.max())
     if high >= 2**63 - 1 or high - low >= max(data.size, _SMALL_RANGE):
         return _from_scattered(data)
-    codes = np.subtract(data, low, dtype=np.intp, casting="unsafe")
+    codes = np.empty_like(data, dtype=code_type(high - low + 1))
+    np.subtract(data, low, out=codes, dtype=np.intp, casting="unsafe")
     return Factors(codes, np.arange(low, high + 1), True)
 
 
@@ -147,18 +160,29 @@ def _from_floats(data: Array, name: str) -> Factors:
         )
     small = max(-low, high) < EXACT_INTEGERS
     if small and low.is_integer() and high.is_integer() and high - low < 2**15:
-        # fmax turns NaN into the value just below the scale, whose code is -1.
-        filled = np.fmax(data, low - 1, dtype=float)
-        codes = filled.astype(np.intp)
-        if (codes == filled).all():
-            if low:
-                codes -= int(low)
+        codes = _whole_codes(data, int(low), int(high - low) + 1)
+        if codes is not None:
             return Factors(codes, np.arange(int(low), int(high) + 1))
     missing = np.isnan(data)
     if missing.any():
         return _with_gaps(data, missing, name)
     # Adding zero turns -0.0 into 0.0.
     return _from_scattered(np.add(data, 0.0, dtype=float))
+
+
+def _whole_codes(data: Array, low: int, n_values: int) -> Array | None:
+    """Codes counted from `low`, unless there is a fraction."""
+    order: Literal["C", "F"] = "F" if data.flags.f_contiguous else "C"
+    flat, codes = data.ravel(order), np.empty(data.size, code_type(n_values))
+    # fmax turns NaN into code -1, and is far faster against an array than a scalar.
+    below = np.full(min(flat.size, CACHE_BLOCK), low - 1.0)
+    for start in range(0, flat.size, CACHE_BLOCK):
+        block = codes[start : start + CACHE_BLOCK]
+        filled = np.fmax(flat[start : start + CACHE_BLOCK], below[: len(block)])
+        if (np.floor(filled) != filled).any():
+            return None
+        block[:] = filled - low if low else filled
+    return codes.reshape(data.shape, order=order)
 
 
 def _from_scattered(data: Array) -> Factors:
@@ -211,7 +235,7 @@ def _by_hash(flat: Array) -> tuple[Array, Array]:
 
 
 def _categories(codes: Array, values: list[Any], ordered: bool) -> Factors:
-    codes = codes.astype(np.intp)
+    codes = codes.astype(code_type(len(values)))
     complete = codes.min(initial=0) >= 0
     return Factors(codes, object_array(values), complete, Origin.CATEGORIES, ordered)
 
@@ -227,7 +251,7 @@ def _from_pandas(data: Any, name: str) -> Factors:
     if isinstance(data, pandas.arrays.FloatingArray):
         return _from_array(data.to_numpy(float, na_value=np.nan), name)
     codes, values = data.factorize()
-    return Factors(codes, values.to_numpy(object))
+    return Factors(codes, values.to_numpy(object), codes.min(initial=0) >= 0)
 
 
 def _from_polars(data: Any, name: str) -> Factors:

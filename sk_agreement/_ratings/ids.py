@@ -14,6 +14,7 @@ from sk_agreement._ratings.indexing import (
     first_positions,
     lookup,
     object_array,
+    widened,
 )
 from sk_agreement._ratings.labels import is_missing
 
@@ -116,9 +117,9 @@ def number_ids(parts: Sequence[Factors]) -> tuple[Array, Array]:
 
 def _present_codes(part: Factors) -> Array:
     if part.values.dtype != object:
-        return part.codes
+        return widened(part.codes)
     values = part.values.tolist()
     if set(map(type, values)) == {str} and all(map(str.strip, values)):
-        return part.codes
+        return widened(part.codes)
     codes = [-1 if is_missing(value) else at for at, value in enumerate(values)]
     return np.array([*codes, -1])[part.codes]

@@ -9,12 +9,19 @@ import numpy as np
 from sk_agreement._common import Array
 
 PAIR_LIMIT = 50_000_000
+# Elements per step of a pass whose temporaries should stay in the processor's cache.
+CACHE_BLOCK = 32_768
 _ALWAYS_TABULATE = 4096
 
 
 def fits_table(bound: int, size: int) -> bool:
     """Whether a table with `bound` slots is cheaper than sorting `size` keys."""
     return bound <= max(4 * size, _ALWAYS_TABULATE)
+
+
+def widened(codes: Array) -> Array:
+    """Codes in a type whose arithmetic does not overflow."""
+    return codes.astype(np.intp, copy=False)
 
 
 def distinct(keys: Array, bound: int) -> tuple[Array, Array]:

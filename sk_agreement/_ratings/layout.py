@@ -10,6 +10,7 @@ import numpy as np
 from sk_agreement._common import Array, listed, shown
 from sk_agreement._ratings.containers import Table
 from sk_agreement._ratings.factorize import Factors
+from sk_agreement._ratings.indexing import widened
 from sk_agreement._ratings.scale import Scale
 
 _ID = r"([ _]?(id|idx|no|number|name))?"
@@ -169,7 +170,9 @@ def _is_long(columns: Sequence[Factors]) -> bool:
                 n_items >= 2 * len(u) for u in used if u is not used[item]
             )
         if unlike:
-            pairs = keys[item].codes * len(keys[rater].values) + keys[rater].codes
+            pairs = (
+                widened(keys[item].codes) * len(keys[rater].values) + keys[rater].codes
+            )
             if len(np.unique(pairs)) >= 0.99 * n_rows:
                 return True
     return False

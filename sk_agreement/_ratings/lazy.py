@@ -48,7 +48,7 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
         frame = frame.filter(~nw.col(names.rating).is_nan())
 
     (*parts, given), _ = _count(frame, [*names.rater, names.rating], "data")
-    (coded,), scale, _ = encode([given], "data", labels.blanks if labels else ())
+    (coded,), scale = encode([given], "data", labels.blanks if labels else ())
     rated = coded >= 0
     numbers, ids = number_ids([part.take(rated.nonzero()[0]) for part in parts])
     if (numbers < 0).any():

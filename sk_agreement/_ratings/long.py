@@ -79,7 +79,7 @@ def encode_long(
     columns = _columns(data, names)
     row, items = number_ids([factorize(columns[c], "data") for c in names.item])
     rater, raters = number_ids([factorize(columns[c], "data") for c in names.rater])
-    (code,), scale, _ = encode(
+    (code,), scale = encode(
         [factorize(columns[names.rating], "data")],
         f"Column {shown(names.rating)} of data",
         labels.blanks if labels else (),
@@ -173,13 +173,12 @@ def _from_records(records: Sequence[Any], names: LongColumns) -> Mapping[Any, An
 
 def _warn_of_lookalike_ids(items: Array, raters: Array) -> None:
     for role, ids in (("item", items), ("rater", raters)):
-        texts = (
-            [x for x in ids.tolist() if type(x) is str] if ids.dtype == object else []
-        )
-        if role == "item":
-            # Random ids may differ in case alone, so only stray spaces count.
-            trimmed = set(map(str.strip, texts))
-            texts = texts if len(trimmed) < len(texts) else []
+        texts = ids.tolist() if ids.dtype == object else []
+        if set(map(type, texts)) != {str}:
+            texts = [text for text in texts if type(text) is str]
+        # Random item ids may differ in case alone, so only stray spaces count.
+        if role == "item" and list(map(str.strip, texts)) == texts:
+            continue
         if alike := lookalikes(texts):
             warn(
                 f"The {role} ids {listed(alike)} differ only in case, surrounding "

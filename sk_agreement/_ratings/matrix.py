@@ -88,7 +88,7 @@ class RaterMatrix(HoldsRatings):
             ratings = ratings._replace(frequency=counts * ratings.counts)
         if isinstance(ratings.codes, Grid):
             # Integer codes may still be a view of the user's array.
-            own = Grid(np.array(ratings.codes.columns), ratings.codes.complete)
+            own = Grid(np.array(ratings.codes.stored), ratings.codes.complete)
             ratings = ratings._replace(codes=own)
         self._ratings = _finish(ratings, declared, "data")
 

@@ -238,7 +238,7 @@ class OnlineAgreement(HoldsRatings):
             check_amounts(counts, "count", whole=True)
         sources = [factorize(columns[name], "data") for name in expected[:-1]]
         blanks = {x for x in sources[0].values.tolist() if isinstance(x, str)}
-        codes, scale, _ = encode(sources, "data", blanks)
+        codes, scale = encode(sources, "data", blanks)
         decoded = lookup(scale.labels.astype(object), np.array(codes), None)
         if labels is None and not counts.all():
             labels = list(dict.fromkeys(decoded[0, counts == 0]))

@@ -2,17 +2,22 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Entries, Grid
-from sk_agreement._ratings.indexing import distinct, first_positions
+from sk_agreement._ratings.indexing import (
+    CACHE_BLOCK,
+    distinct,
+    first_positions,
+    widened,
+)
 from sk_agreement._ratings.ratings import Ratings
 
 PATTERN_LIMIT = 1_000_000
 _FEW_ITEMS = 500
-_CACHE_BLOCK = 32_768
 
 
 def refuse_many_patterns(count: int, holder: str) -> None:
@@ -29,7 +34,7 @@ class _Digits:
     """Reads each row of a small grid as one integer, with a digit per column."""
 
     def __init__(self, ratings: Ratings, grid: Grid) -> None:
-        self.columns = [*grid.columns, *ratings.predictions]
+        self.columns = (*grid.stored, *ratings.predictions)
         self.n_raters = grid.n_raters
         self.gaps = int(not grid.complete or bool(ratings.predictions))
         self.base = ratings.scale.size + self.gaps
@@ -46,22 +51,27 @@ class _Digits:
         return digits if small else None
 
     def keys(self, rows: slice) -> Array:
-        keys: Array = self.columns[0][rows] * self.base
-        for column in self.columns[1:-1]:
-            keys += column[rows]
+        first, *others = self.columns
+        dtype: Any = np.intp
+        if len(first) > CACHE_BLOCK:
+            # Narrow integers repay the casts; a gap's -1 wraps around to the right sum.
+            dtype = np.min_scalar_type(self.bound)
+        keys: Array = first[rows].astype(dtype, copy=False) * self.base
+        for column in others[:-1]:
+            keys += column[rows].astype(dtype, copy=False)
             keys *= self.base
-        keys += self.columns[-1][rows]
+        keys += others[-1][rows].astype(dtype, copy=False)
         if self.gaps:
             keys += sum(self.base**place for place in range(len(self.columns)))
         return keys
 
-    def rows(self, keys: Array, like: Ratings) -> Ratings:
-        shape = (self.base,) * len(self.columns)
-        matrix = np.array(np.unravel_index(keys, shape))
+    def rows(self, keys: Array, like: Ratings, *per_row: Any) -> Ratings:
+        matrix = np.array(np.unravel_index(keys, (self.base,) * len(self.columns)))
         if self.gaps:
             matrix -= 1
+        predictions = tuple(matrix[self.n_raters :]) if like.predictions else ()
         grid = Grid(matrix[: self.n_raters], like.codes.complete)
-        return Ratings(grid, like.scale, like.raters, tuple(matrix[self.n_raters :]))
+        return Ratings(grid, like.scale, like.raters, predictions, *per_row)
 
 
 def tally(ratings: Ratings) -> Ratings:
@@ -74,20 +84,33 @@ def tally(ratings: Ratings) -> Ratings:
         return ratings
     frequency, bound = ratings.frequency, digits.bound
     mass = ratings.weight if frequency is None else ratings.mass
-    counts, totals = np.zeros(bound), np.zeros(bound)
-    step = max(_CACHE_BLOCK, 4 * bound)
-    for start in range(0, ratings.n_rows, step):
-        rows = slice(start, start + step)
+    counts = np.zeros(bound, dtype=np.intp if frequency is None else float)
+    totals = np.zeros(0 if ratings.weight is None else bound)
+    in_pairs = mass is None and bound < 256 and ratings.n_rows > 4 * CACHE_BLOCK
+    pairs = np.zeros((bound, 256) if in_pairs else 0, dtype=np.intp)
+    for start in range(0, ratings.n_rows, CACHE_BLOCK):
+        rows = slice(start, start + CACHE_BLOCK)
         keys = digits.keys(rows)
-        counts += np.bincount(
-            keys, None if frequency is None else frequency[rows], bound
-        )
-        if mass is not None:
-            totals += np.bincount(keys, mass[rows], bound)
+        if in_pairs and len(keys) == CACHE_BLOCK:
+            # Two one-byte keys, read as one number, are counted in one step.
+            np.add.at(pairs.ravel(), widened(keys.view(np.uint16)), 1)
+            continue
+        keys = widened(keys)
+        np.add.at(counts, keys, 1 if frequency is None else frequency[rows])
+        if mass is not None and len(totals):
+            np.add.at(totals, keys, mass[rows])
+    if in_pairs:
+        counts += pairs.sum(axis=1) + pairs.sum(axis=0)[:bound]
     seen = counts.nonzero()[0]
-    counts = counts[seen]
+    counts = counts[seen].astype(float)
     weight = None if ratings.weight is None else totals[seen] / counts
-    return digits.rows(seen, ratings)._replace(frequency=counts, weight=weight)
+    return digits.rows(seen, ratings, counts, weight)
+
+
+def merge_interchangeable(ratings: Ratings) -> Ratings:
+    """`tally`, unless an interval would have to tell the items apart."""
+    plain = ratings.weight is None and ratings.group is None
+    return tally(ratings) if plain else ratings
 
 
 def find_patterns(ratings: Ratings, by_rater: bool) -> tuple[Ratings, Array]:
@@ -99,7 +122,7 @@ def find_patterns(ratings: Ratings, by_rater: bool) -> tuple[Ratings, Array]:
     """
     place = None
     if digits := _Digits.of(ratings):
-        keys, place = distinct(digits.keys(slice(None)), digits.bound)
+        keys, place = distinct(widened(digits.keys(slice(None))), digits.bound)
         ratings = digits.rows(keys, ratings)
     size, predictions = ratings.scale.size, ratings.predictions
     codes = ratings.codes if by_rater else ratings.codes.label_counts(size)

@@ -167,7 +167,7 @@ def _on_fixed_scale(
     labels: Factors, scale: Scale, name: str
 ) -> tuple[Array, list[Any]]:
     """Codes on the scale, and the labels given that are off it."""
-    (codes,), own, _ = encode([labels], name, scale.blanks)
+    (codes,), own = encode([labels], name, scale.blanks)
     new_codes = scale.codes_of(own.labels)
     given = np.bincount(codes + 1, minlength=own.size + 1)[1:] > 0
     return lookup(new_codes, codes), own.labels[given & (new_codes < 0)].tolist()

@@ -20,7 +20,7 @@ from sk_agreement._ratings.factorize import Factors, Origin, factorize
 from sk_agreement._ratings.ids import Ids, index_of
 from sk_agreement._ratings.lazy import count_wide
 from sk_agreement._ratings.ratings import HoldsRatings, Ratings
-from sk_agreement._ratings.scale import Scale, encode
+from sk_agreement._ratings.scale import Scale, encode, encode_compactly
 from sk_agreement._ratings.wide import encode_table
 
 _PAIR = ("y1", "y2")
@@ -102,7 +102,7 @@ def with_predictions(
     if scale.origin is Origin.SEEN and scale.labels.dtype != object:
         own = own._replace(codes=panel.label_totals().nonzero()[0])
     blanks = {*scale.blanks, *(labels.blanks if labels else ())}
-    (moved, *codes), merged, _ = encode([own, *predictions], name, blanks)
+    (moved, *codes), merged = encode([own, *predictions], name, blanks)
     new_codes = np.zeros(scale.size, dtype=np.intp)
     new_codes[own.codes] = moved
     checked = scale.checked and merged.size == scale.size
@@ -129,7 +129,7 @@ def _read_pair(y1: Any, y2: Any, labels: Scale | None) -> Ratings:
     else:
         index = check_same_order(index_of(y1), index_of(y2), "y2")
         sources = factorize_columns([("y1", y1), ("y2", y2)], "y1 or y2")
-    codes, scale, complete = encode(
+    codes, scale, complete = encode_compactly(
         sources, "y1 with y2", labels.blanks if labels else ()
     )
     grid = Grid(codes if len(codes) == 2 else codes[0], complete)

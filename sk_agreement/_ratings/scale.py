@@ -6,8 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sk_agreement._common import Array, listed, shown
-from sk_agreement._ratings.factorize import EXACT_INTEGERS, Factors, Origin, factorize
-from sk_agreement._ratings.indexing import lookup
+from sk_agreement._ratings.factorize import (
+    EXACT_INTEGERS,
+    Factors,
+    Origin,
+    code_type,
+    factorize,
+)
+from sk_agreement._ratings.indexing import lookup, widened
 from sk_agreement._ratings.labels import (
     as_label,
     common_kind,
@@ -106,8 +112,16 @@ def declare(labels: Any) -> Scale | None:
 
 def encode(
     sources: Sequence[Factors], name: str, blanks: Collection[str] = ()
+) -> tuple[list[Array], Scale]:
+    """Put several sources on one scale: their codes, and it."""
+    codes, scale, _ = encode_compactly(sources, name, blanks)
+    return list(map(widened, codes)), scale
+
+
+def encode_compactly(
+    sources: Sequence[Factors], name: str, blanks: Collection[str]
 ) -> tuple[list[Array], Scale, bool]:
-    """Put several sources on one scale: their codes, it, and whether none has gaps."""
+    """`encode` for a `Grid`: codes may be bytes. Also says if no source has gaps."""
     complete, plain = True, True
     for source in sources:
         complete &= source.complete
@@ -124,9 +138,8 @@ def encode(
         new_codes = [code_of.get(label, -1) for label in labels]
         complete &= -1 not in new_codes
         unchanged = new_codes == list(range(len(new_codes)))
-        codes.append(
-            source.codes if unchanged else np.array([*new_codes, -1])[source.codes]
-        )
+        table = np.array([*new_codes, -1], dtype=code_type(scale.size))
+        codes.append(source.codes if unchanged else table.take(source.codes))
     return codes, scale, complete
 
 

@@ -7,7 +7,7 @@ from sk_agreement._ratings.containers import Table
 from sk_agreement._ratings.ids import Ids
 from sk_agreement._ratings.layout import check_layout
 from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.scale import Scale, encode
+from sk_agreement._ratings.scale import Scale, encode_compactly
 
 
 def encode_table(
@@ -18,7 +18,9 @@ def encode_table(
         raise ValueError(f"{name} has no raters. Pass one column for each.")
     if not trusted:
         check_layout(table, labels, name)
-    codes, scale, complete = encode(table.blocks, name, labels.blanks if labels else ())
+    codes, scale, complete = encode_compactly(
+        table.blocks, name, labels.blanks if labels else ()
+    )
     grid = Grid(codes if len(codes) > 1 else np.atleast_2d(codes[0]), complete)
     items = None if table.index is None else Ids(table.index, keyed=False)
     return Ratings(grid, scale, table.raters, items=items)

@@ -6,7 +6,12 @@ import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient
 from sk_agreement._coefficients.distances import Distance
-from sk_agreement._coefficients.scoring import score, warn_undefined, why_undefined
+from sk_agreement._coefficients.scoring import (
+    score,
+    score_measurements,
+    warn_undefined,
+    why_undefined,
+)
 from sk_agreement._inference.contrasts import Contrast, plain_contrast
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._inference.estimation import (
@@ -18,6 +23,7 @@ from sk_agreement._inference.estimation import (
 from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import Settings
 from sk_agreement._ratings.alignment import with_item_data
+from sk_agreement._ratings.measurements import read_measurements
 from sk_agreement._ratings.patterns import tally
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
@@ -33,6 +39,13 @@ def evaluate(
     replace_undefined_by: float,
 ) -> float:
     metric = checked_metric(coefficient, labels, replace_undefined_by)
+    if coefficient.works_on_values and labels is None and sample_weight is None:
+        weights = coefficient.weights
+        squared = isinstance(weights, str) and weights == "quadratic"
+        if squared and (values := read_measurements(y1, y2)):
+            value = score_measurements(coefficient, values)
+            if np.isfinite(value):
+                return value
     ratings = read_ratings(y1, y2, metric.labels)
     return score_ratings(metric, with_item_data(ratings, sample_weight))
 

@@ -13,6 +13,7 @@ from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._ratings.alignment import read_groups, with_item_data
 from sk_agreement._ratings.containers import dimensions
 from sk_agreement._ratings.indexing import members
+from sk_agreement._ratings.patterns import merge_interchangeable
 from sk_agreement._ratings.ratings import Ratings, settle_scale
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._ratings.scale import Scale, declare
@@ -167,6 +168,8 @@ def _parts(
 ) -> Iterator[tuple[Any, Ratings]]:
     """Each group's ratings, on the scale of them all."""
     unweighted = any(m.unweighted and not m.labels for m in metrics.values())
+    if by is None:
+        ratings = merge_interchangeable(ratings)
     settled = settle_scale(ratings.weighted_rows(), scale, unweighted)
     if by is None:
         yield None, settled

@@ -18,7 +18,7 @@ from sk_agreement._inference.log import Log
 from sk_agreement._inference.permutation import null_distribution
 from sk_agreement._inference.settings import Settings
 from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.patterns import tally
+from sk_agreement._ratings.patterns import merge_interchangeable, tally
 from sk_agreement._ratings.predictions import (
     check_missing,
     read_each,
@@ -77,7 +77,7 @@ def bootstrap_ci(
         method, confidence_level, n_resamples, random_state, progress
     )
     ratings = with_item_data(read_ratings(y1, y2, chosen.labels), sample_weight, groups)
-    return _single(chosen, chosen.prepare(ratings), settings)
+    return _single(chosen, chosen.prepare(merge_interchangeable(ratings)), settings)
 
 
 @docs.shared
@@ -117,7 +117,7 @@ def analytic_ci(
     chosen = resolve(metric, options)
     settings = Settings.checked("analytic", confidence_level, methods=["analytic"])
     ratings = with_item_data(read_ratings(y1, y2, chosen.labels), sample_weight, groups)
-    return _single(chosen, chosen.prepare(ratings), settings)
+    return _single(chosen, chosen.prepare(merge_interchangeable(ratings)), settings)
 
 
 @docs.shared

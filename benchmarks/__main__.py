@@ -1,0 +1,29 @@
+"""Time the library beside its peers: python -m benchmarks [part ...]"""
+
+import argparse
+import importlib
+import warnings
+
+from benchmarks.timing import describe_machine
+
+PARTS = ("targets", "matrix", "cliffs", "scale", "streams", "cluster")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--only", default="", help="only rows with this in their name")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
+    warnings.simplefilter("ignore")  # The peers warn freely.
+    print(describe_machine())
+    for part in arguments.parts or PARTS:
+        module = importlib.import_module(f"benchmarks.{part}")
+        print(f"\n## {module.__doc__}\n")
+        module.run(arguments.seed, arguments.only)
+
+
+if __name__ == "__main__":
+    main()

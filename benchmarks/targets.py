@@ -1,0 +1,273 @@
+"""The headline targets"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from nltk.metrics import masi_distance
+from sklearn.metrics import cohen_kappa_score as their_kappa
+
+import sk_agreement as ska
+from benchmarks import peers, samples
+from benchmarks.timing import (
+    duration,
+    print_header,
+    print_row,
+    same,
+    timed,
+    times,
+    verdict,
+)
+
+LEVELS = {
+    "cebab_aspects": "nominal",
+    "summeval": "ordinal",
+    "convabuse": "ordinal",
+    "dogs": "nominal",
+}
+alpha = ska.krippendorff_alpha_score
+
+
+def _both(ours, theirs, *data, **options):
+    return partial(ours, *data, **options), partial(theirs, *data, **options)
+
+
+def _loop_over_workers(frame):
+    """Each worker's kappa against the other ratings of their items, once paired up."""
+    pairs = frame.merge(frame, on="item", suffixes=("", "_other"))
+    pairs = pairs[pairs["rater"] != pairs["rater_other"]]
+    arrays = [
+        own[["rating", "rating_other"]].to_numpy().T.copy()
+        for _, own in pairs.groupby("rater")
+    ]
+    return lambda: [their_kappa(*pair) for pair in arrays]
+
+
+def _our_kappa_per_worker(frame):
+    table = ska.rater_agreement("cohen", ska.RaterMatrix.from_long(frame))
+    return [score for _, score in sorted(table.to_dict().items())]
+
+
+def races(rng):
+    """Work, peer, target speed-up, our job and theirs."""
+
+    def pair(n_items, container="integers"):
+        return samples.columns_of(
+            samples.CONTAINERS[container](samples.ratings(rng, n_items, 2))
+        )
+
+    kappas = partial(_both, ska.cohen_kappa_score, their_kappa)
+    for n_items in (100, 10_000, 1_000_000):
+        yield (
+            f"Cohen, {n_items:,} integers",
+            "scikit-learn",
+            15,
+            *kappas(*pair(n_items)),
+        )
+    for container, target in (
+        ("fixed-width text", 6),
+        ("object text", 12),
+        ("pandas text", 50),
+    ):
+        yield (
+            f"Cohen, 200,000 labels, {container}",
+            "scikit-learn",
+            target,
+            *kappas(*pair(200_000, container)),
+        )
+    weighted = kappas(
+        *pair(200_000), weights="quadratic", sample_weight=rng.random(200_000)
+    )
+    yield (
+        "Quadratic Cohen with sample_weight, 200,000 items",
+        "scikit-learn",
+        8,
+        *weighted,
+    )
+
+    full, holed = (samples.ratings(rng, 200_000, 5, gaps=gaps) for gaps in (0, 0.2))
+    yield (
+        "Fleiss, 200,000 x 5",
+        "statsmodels",
+        30,
+        *_both(ska.fleiss_kappa_score, peers.FLEISS["statsmodels"], full),
+    )
+    yield (
+        "Alpha, 200,000 x 5, 20% missing",
+        "krippendorff",
+        15,
+        *_both(alpha, peers.NOMINAL_ALPHA["krippendorff"], holed),
+    )
+    yield (
+        "AC1 with its analytic interval, 200,000 x 5 with gaps",
+        "irrCAC",
+        15,
+        *_both(lambda t: ska.analytic_ci("ac1", t).score, peers.irrcac("gwet"), holed),
+    )
+    values = samples.measurements(rng, 100_000, 3)
+    icc = ska.intraclass_correlation_score
+    yield (
+        "ICC, 100,000 x 3 measurements",
+        "pingouin",
+        10,
+        partial(icc, values),
+        partial(peers.pingouin_icc, samples.long_frame(values)),
+    )
+    yield (
+        "ICC, 100,000 x 3 measurements",
+        "rater-agreement",
+        2,
+        *_both(icc, peers.ICC["rater-agreement"], values),
+    )
+    yield (
+        "Default interval for Cohen, 2,000 items",
+        "SciPy over scikit-learn",
+        300,
+        *_both(
+            lambda *p: ska.bootstrap_ci("cohen", *p).score,
+            peers.scipy_bootstrap,
+            *pair(2000),
+        ),
+    )
+    frame = samples.long_frame(samples.ratings(rng, 20_000, 3))
+    yield (
+        "Alpha with its interval, long frame of 20,000 x 3",
+        "evalaudit",
+        20,
+        *_both(
+            lambda f: (
+                ska.bootstrap_ci("krippendorff", ska.RaterMatrix.from_long(f)).score
+            ),
+            peers.evalaudit_interval,
+            frame,
+        ),
+    )
+    yield (
+        "rater_agreement with intervals, a million ratings by 5,000 workers",
+        "scikit-learn, no intervals",
+        1,
+        partial(_our_kappa_per_worker, crowd := samples.crowd(rng, 1_000_000, 5000)),
+        _loop_over_workers(crowd),
+    )
+    if samples.SHARED_DATA.is_dir():
+        sets = _read("convabuse_types")
+        sets["rating"] = sets["rating"].str.split("|").map(frozenset)
+        yield (
+            "MASI alpha on ConvAbuse",
+            "NLTK",
+            10,
+            *_both(
+                lambda f: alpha(ska.RaterMatrix.from_long(f), level="masi"),
+                lambda f: peers.nltk_task(f, distance=masi_distance).alpha(),
+                sets,
+            ),
+        )
+
+
+def _read(name):
+    return pd.read_csv(samples.SHARED_DATA / f"{name}.csv")
+
+
+def budgets(rng):
+    """Work, what it is measured in, the most it may cost, its job and the unit's."""
+    values = samples.measurements(rng, 1_000_000, 2)
+    for metric in ("concordance", "icc", "kendall"):
+        interval = partial(ska.bootstrap_ci, metric, values)
+        score = partial(ska.agreement_report, values, metrics=[metric], method=None)
+        yield (
+            f"Default interval for {metric}, a million measured items",
+            "its score",
+            10,
+            interval,
+            score,
+        )
+    if not samples.SHARED_DATA.is_dir():
+        return
+    for name, level in LEVELS.items():
+        ratings = ska.RaterMatrix.from_long(_read(name))
+        interval = partial(ska.bootstrap_ci, "krippendorff", ratings, level=level)
+        yield (
+            f"Full report on {name}",
+            "one alpha interval",
+            10,
+            partial(ska.agreement_report, ratings, level=level),
+            interval,
+        )
+    humans, models = (
+        ska.RaterMatrix.from_long(_read(n)) for n in ("summeval", "summeval_models")
+    )
+    options = {
+        "level": "ordinal",
+        "groups": _read("summeval_items").set_index("item")["document"],
+    }
+    yield (
+        "SummEval's six models against the experts, clustered",
+        "one alpha interval",
+        20,
+        partial(ska.compare_to_annotators, humans, models, **options),
+        partial(ska.bootstrap_ci, "krippendorff", humans, **options),
+    )
+
+
+def import_seconds():
+    """What importing the package adds to importing `sklearn.metrics`."""
+    script = (
+        "import time, sklearn.metrics; start = time.perf_counter(); "
+        "import sk_agreement; print(time.perf_counter() - start)"
+    )
+    # As in an installed package, the bytecode is compiled already.
+    with tempfile.TemporaryDirectory() as cache:
+        settings = os.environ | {
+            "PYTHONPYCACHEPREFIX": cache,
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
+        command = [sys.executable, "-c", script]
+        return min(
+            float(subprocess.check_output(command, env=settings)) for _ in range(4)
+        )
+
+
+def run(seed, only):
+    rng = np.random.default_rng(seed)
+    print_header("Work", "Our time", "Peer", "Speed-up", "Target", "")
+    for work, peer, target, ours, theirs in races(rng):
+        if only in work:
+            (answer, our_time), (expected, their_time) = timed(ours), timed(theirs)
+            assert same(answer, expected), work
+            ratio = their_time / our_time
+            print_row(
+                work,
+                duration(our_time),
+                peer,
+                times(ratio),
+                f"{target}x",
+                verdict(ratio >= target),
+            )
+    print()
+    print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
+    for work, unit, most, job, yardstick in budgets(rng):
+        if only in work:
+            seconds = timed(job)[1]
+            ratio = seconds / timed(yardstick)[1]
+            print_row(
+                work,
+                duration(seconds),
+                unit,
+                times(ratio),
+                f"{most}x",
+                verdict(ratio <= most),
+            )
+    if only in "Import":
+        seconds = import_seconds()
+        print_row(
+            "Import, after sklearn.metrics",
+            duration(seconds),
+            "",
+            "",
+            "50 ms",
+            verdict(seconds < 0.05),
+        )
