@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn import metrics
+from sklearn.base import BaseEstimator
 
 import sk_agreement as ska
 from benchmarks import peers, samples
@@ -41,7 +42,7 @@ class Job(NamedTuple):
     numeric: bool = False
 
 
-class Echo:
+class Echo(BaseEstimator):
     """A fitted model whose predictions are its input."""
 
     def predict(self, X):

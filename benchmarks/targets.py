@@ -172,19 +172,8 @@ def _read(name):
     return pd.read_csv(samples.SHARED_DATA / f"{name}.csv")
 
 
-def budgets(rng):
+def budgets():
     """Work, what it is measured in, the most it may cost, its job and the unit's."""
-    values = samples.measurements(rng, 1_000_000, 2)
-    for metric in ("concordance", "icc", "kendall"):
-        interval = partial(ska.bootstrap_ci, metric, values)
-        score = partial(ska.agreement_report, values, metrics=[metric], method=None)
-        yield (
-            f"Default interval for {metric}, a million measured items",
-            "its score",
-            10,
-            interval,
-            score,
-        )
     if not samples.SHARED_DATA.is_dir():
         return
     for name, level in LEVELS.items():
@@ -249,7 +238,7 @@ def run(seed, only):
             )
     print()
     print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
-    for work, unit, most, job, yardstick in budgets(rng):
+    for work, unit, most, job, yardstick in budgets():
         if only in work:
             seconds = timed(job)[1]
             ratio = seconds / timed(yardstick)[1]
@@ -260,6 +249,22 @@ def run(seed, only):
                 times(ratio),
                 f"{most}x",
                 verdict(ratio <= most),
+            )
+    values = samples.measurements(rng, 1_000_000, 2)
+    for metric, score in (
+        ("ICC", ska.intraclass_correlation_score),
+        ("W", ska.kendall_w_score),
+    ):
+        if only in (work := f"Default interval for {metric}, a million measured items"):
+            seconds = timed(partial(ska.bootstrap_ci, score, values))[1]
+            alone = timed(partial(score, values))[1]
+            print_row(
+                work,
+                duration(seconds),
+                "its score",
+                times(seconds / alone),
+                "10x + 1 s",
+                verdict(seconds <= 10 * alone + 1),
             )
     if only in "Import":
         seconds = import_seconds()

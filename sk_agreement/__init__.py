@@ -1,5 +1,8 @@
 """Inter-rater agreement for scikit-learn."""
 
+from sk_agreement._displays.forest import AgreementDisplay
+from sk_agreement._displays.heatmap import PairwiseAgreementDisplay
+from sk_agreement._displays.histogram import ResamplingDisplay
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._ratings.matrix import RaterMatrix
 from sk_agreement._ratings.online import OnlineAgreement
@@ -41,12 +44,15 @@ from sk_agreement._tasks.uncertainty import (
 __version__ = "0.1.0"
 
 __all__ = [
+    "AgreementDisplay",
     "AgreementTable",
     "AltTestResult",
     "Estimate",
     "OnlineAgreement",
+    "PairwiseAgreementDisplay",
     "PermutationResult",
     "RaterMatrix",
+    "ResamplingDisplay",
     "agreement_report",
     "agreement_scorer",
     "agreement_scorers",

@@ -143,7 +143,8 @@ def test_measurements_with_and_without_their_scale(case, n_items, unit, rng):
     table = case.table(rng, n_items, 3, gaps=0)
     table += rng.integers(2, size=table.shape) / 2
     expected = close(naive.score(case.name, table.tolist(), **case.options))
-    assert case(table * unit) == case(pd.DataFrame(table + 1e9)) == expected
+    assert case(table * unit) == expected
+    assert case(pd.DataFrame(table + 1e12)) == expected
     table = table[:, :2].copy()
     table[-1, 0] = np.nan
     expected = naive.score(case.name, as_lists(table, float), **case.options)

@@ -100,7 +100,7 @@ def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
     np.add.reduce(own, out=level)
     level /= size
     own -= level
-    level += values[0]
+    level += np.subtract(values[0], values[0, 0], out=squares)
     level -= level[0]
     level -= level.mean()
     bias = own.mean(axis=1)

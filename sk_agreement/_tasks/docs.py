@@ -58,6 +58,9 @@ annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
 missing : {"raise", "drop"}
     A prediction that is missing, or off a declared scale, raises, because skipping
     hard items flatters a model. "drop" uses the items that all models share.""",
+    "ax": """\
+ax : matplotlib Axes, optional
+    Where to draw. By default a new figure, sized to fit.""",
     "groups": _GROUPS,
     "design": f"{_GROUPS}\n{_SAMPLE_WEIGHT}\n{_CONFIDENCE}",
     "method": """\

@@ -1,0 +1,55 @@
+"""What the displays share: axes, colours, and text that stays text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sk_agreement._ratings.frames import require
+from sk_agreement._tasks.formatting import as_text
+
+ROW_LIMIT = 500
+# Okabe and Ito's palette, which survives the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#666666"
+PLAIN_TEXT = {"parse_math": False, "usetex": False}
+
+
+def axes(ax: Any, display: str, width: float, height: float) -> Any:
+    """The user's axes, or new ones in a figure of this many inches."""
+    pyplot = require("matplotlib.pyplot", display)
+    if ax is not None:
+        return ax
+    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def refuse_crowding(count: int, noun: str) -> None:
+    if not 0 < count <= ROW_LIMIT:
+        raise ValueError(
+            f"A plot shows from 1 to {ROW_LIMIT} {noun}, but got {count:,}. Select "
+            "some, or use the table's to_dataframe()."
+        )
+
+
+def tick_labels(names: Sequence[Any]) -> tuple[list[str], float, float]:
+    """The names as text, a font size for that many, and their width in inches."""
+    texts = [as_text(name) for name in names]
+    points = 10 if len(texts) <= 30 else 7
+    return texts, points, max(map(len, texts)) * points * 0.6 / 72
+
+
+def legend_below(ax: Any, entries: Sequence[tuple[Any, str]]) -> None:
+    """A legend that covers no data."""
+    transforms = require("matplotlib.transforms", "A legend")
+    under_the_label = transforms.offset_copy(
+        ax.transAxes, ax.figure, y=-34, units="points"
+    )
+    legend = ax.legend(
+        [handle for handle, _ in entries],
+        ["entry"] * len(entries),  # Matplotlib would hide a name like "_x".
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        bbox_transform=under_the_label,
+        ncols=min(len(entries), 3),
+        frameon=False,
+    )
+    for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+        text.set(text=name, **PLAIN_TEXT)

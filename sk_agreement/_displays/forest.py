@@ -1,0 +1,213 @@
+"""A forest plot of scores with their intervals."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from sk_agreement._common import listed, shown
+from sk_agreement._displays import canvas
+from sk_agreement._tasks import docs
+from sk_agreement._tasks.formatting import as_text
+from sk_agreement._tasks.report import agreement_report
+from sk_agreement._tasks.table import AgreementTable
+
+_MARKERS = "osD^vP"
+
+
+class AgreementDisplay:
+    """A forest plot: one point and interval per row of a table.
+
+    Make one with `from_table` or `from_predictions`.
+
+    Parameters
+    ----------
+    names : sequence
+        What each score is of. Scores of the same name share a line.
+    score, ci_lower, ci_upper : array-like
+        The points and their limits. A NaN score is shown as "undefined".
+    series : sequence, optional
+        What tells apart the scores that share a name, such as their metric.
+    human_score : float, optional
+        A baseline to draw across the plot.
+    title : str
+        The label of the axis.
+
+    Attributes
+    ----------
+    ax_ : matplotlib Axes
+    figure_ : matplotlib Figure
+
+    Examples
+    --------
+    >>> display = AgreementDisplay(["A", "B"], [0.8, 0.5], [0.7, 0.2], [0.9, 0.7])
+    >>> [label.get_text() for label in display.plot().ax_.get_yticklabels()]
+    ['A', 'B']
+    """
+
+    def __init__(
+        self,
+        names: Sequence[Any],
+        score: Any,
+        ci_lower: Any,
+        ci_upper: Any,
+        *,
+        series: Sequence[Any] | None = None,
+        human_score: float | None = None,
+        title: str = "Agreement",
+    ) -> None:
+        self.names, self.series = names, series
+        self.score, self.ci_lower, self.ci_upper = score, ci_lower, ci_upper
+        self.human_score, self.title = human_score, title
+
+    @classmethod
+    @docs.shared
+    def from_table(
+        cls, table: AgreementTable, *, sort_by: str | None = None, ax: Any = None
+    ) -> Self:
+        """Draw any table with intervals: a report, models, raters or labels.
+
+        Parameters
+        ----------
+        table : AgreementTable
+            With the columns `score`, `ci_lower` and `ci_upper`.
+        sort_by : str, optional
+            A column to order the rows by, highest first. With "ci_upper", the rows
+            at the bottom are the clearly weak ones, not just the uncertain ones.
+        {ax}
+
+        Returns
+        -------
+        AgreementDisplay
+
+        Examples
+        --------
+        >>> from sk_agreement import rater_agreement
+        >>> ratings = {"A": [0, 1] * 10, "B": [0, 1, 1, 0] * 5, "C": [0, 1] * 10}
+        >>> table = rater_agreement("cohen", ratings)
+        >>> AgreementDisplay.from_table(table, sort_by="score").names
+        ['A', 'C', 'B']
+        """
+        if not isinstance(table, AgreementTable) or "ci_lower" not in table.columns:
+            got = (
+                f"the columns {listed(table.columns)}"
+                if isinstance(table, AgreementTable)
+                else shown(table)
+            )
+            raise ValueError(
+                f"table must be an AgreementTable with intervals, but got {got}. Pass "
+                "the result of agreement_report, compare_to_annotators, "
+                "rater_agreement or label_agreement."
+            )
+        order = np.arange(len(table))
+        if sort_by is not None:
+            order = np.argsort(-np.array(table.column(sort_by), float), kind="stable")
+        keys = list(table)
+        names, series = [keys[at] for at in order.tolist()], None
+        if len(table.key_columns) > 1:
+            names, series = [key[:-1] for key in names], [key[-1] for key in names]
+        numbers = (
+            np.array(table.column(c))[order] for c in ("score", "ci_lower", "ci_upper")
+        )
+        humans = (
+            table.column("human_score")[0] if "human_score" in table.columns else None
+        )
+        display = cls(
+            names, *numbers, series=series, human_score=humans, title=table.title
+        )
+        return display.plot(ax)
+
+    @classmethod
+    @docs.shared
+    def from_predictions(
+        cls, y1: Any, y2: Any = None, *, ax: Any = None, **options: Any
+    ) -> Self:
+        """Compute an `agreement_report` and draw it.
+
+        Parameters
+        ----------
+        {ratings}
+        {ax}
+        **options
+            Arguments of `agreement_report`.
+
+        Returns
+        -------
+        AgreementDisplay
+
+        Examples
+        --------
+        >>> AgreementDisplay.from_predictions([0, 1, 1, 0], [0, 1, 1, 1]).names
+        ['percent_agreement', 'cohen', 'fleiss', 'ac1', 'krippendorff']
+        """
+        return cls.from_table(agreement_report(y1, y2, **options), ax=ax)
+
+    @docs.shared
+    def plot(self, ax: Any = None) -> Self:
+        """Draw the plot.
+
+        Parameters
+        ----------
+        {ax}
+
+        Returns
+        -------
+        AgreementDisplay
+
+        Examples
+        --------
+        >>> AgreementDisplay(["A"], [0.8], [0.7], [0.9]).plot().ax_.get_xlabel()
+        'Agreement'
+        """
+        canvas.refuse_crowding(len(self.names), "rows")
+        line_of = {name: at for at, name in enumerate(dict.fromkeys(self.names))}
+        series = self.series or [None] * len(self.names)
+        kinds = list(dict.fromkeys(series))
+        texts, points, margin = canvas.tick_labels(list(line_of))
+        pitch = max(points / 36, 0.13 * len(kinds)) if points > 7 else 0.13 * len(kinds)
+        ax = canvas.axes(ax, "AgreementDisplay", 5.5 + margin, 1.6 + pitch * len(texts))
+
+        kind = np.array([kinds.index(each) for each in series])
+        y = np.array([line_of[name] for name in self.names]) + 0.8 * (
+            (kind + 0.5) / len(kinds) - 0.5
+        )
+        numbers = np.array([self.score, self.ci_lower, self.ci_upper], dtype=float)
+        legend = []
+        for at, name in enumerate(kinds):
+            marks = _draw_series(ax, y[kind == at], numbers[:, kind == at], at, points)
+            legend += [] if name is None else [(marks, as_text(name))]
+        if self.human_score is not None:
+            line = ax.axvline(self.human_score, color=canvas.COLOURS[1], linestyle="--")
+            legend.append((line, f"Among the annotators: {self.human_score:.2f}"))
+        for row in range(1, len(texts), 2) if len(kinds) > 1 else ():
+            ax.axhspan(row - 0.5, row + 0.5, color="#F2F2F2", zorder=0)
+        if ax.get_xlim()[0] < 0:
+            ax.axvline(0, color=canvas.GREY, linewidth=0.8, zorder=1)
+        if legend:
+            canvas.legend_below(ax, legend)
+        ax.set_yticks(range(len(texts)), texts, fontsize=points, **canvas.PLAIN_TEXT)
+        ax.set_ylim(len(texts) - 0.5, -0.5)
+        ax.set_xlabel(self.title, **canvas.PLAIN_TEXT)
+        ax.grid(axis="x" if len(texts) <= 30 else "both", color="#E5E5E5")
+        ax.set_axisbelow(True)
+        self.ax_, self.figure_ = ax, ax.figure
+        return self
+
+
+def _draw_series(ax: Any, y: Any, numbers: Any, number: int, points: float) -> Any:
+    score, lower, upper = numbers
+    colour = canvas.COLOURS[number % len(canvas.COLOURS)]
+    ax.hlines(y, lower, upper, color=colour)
+    for row in y[np.isnan(score)]:
+        across = ax.get_yaxis_transform()
+        ax.text(
+            0.01,
+            row,
+            "undefined",
+            transform=across,
+            va="center",
+            color=colour,
+            fontsize=points - 2,
+        )
+    marker = _MARKERS[number % len(_MARKERS)]
+    return ax.plot(score, y, marker, color=colour, markersize=points / 2)[0]

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+import sk_agreement as ska
+from tests.support import close, simulate, undefined_allowed
+
+AWKWARD = [r"$\nonsense{$", "<b>bold</b>", "_hidden", "very " * 30 + "long"]
+
+
+def texts(labels):
+    return [label.get_text() for label in labels]
+
+
+def test_a_forest_plot_draws_each_interval_on_its_row(rng):
+    report = ska.agreement_report(simulate(rng, 40, 2))
+    display = ska.AgreementDisplay.from_table(report)
+    assert texts(display.ax_.get_yticklabels()) == list(report)
+    assert display.figure_ is display.ax_.figure
+    assert display.ax_.lines[0].get_xydata() == close(
+        np.c_[report.column("score"), range(5)]
+    )
+    drawn = np.array(display.ax_.collections[0].get_segments())[:, :, 0]
+    assert drawn == close(np.c_[report.column("ci_lower"), report.column("ci_upper")])
+
+
+def test_groups_share_a_row_and_undefined_scores_say_so():
+    table, by = [[0, 1], [1, 0], [0, 1], [1, 1], [1, 1]], list("aaabb")
+    with undefined_allowed():
+        display = ska.AgreementDisplay.from_predictions(
+            table, by=by, metrics=["percent_agreement", "cohen"]
+        )
+    assert texts(display.ax_.get_yticklabels()) == ["a", "b"]
+    assert texts(display.ax_.get_legend().get_texts()) == ["percent_agreement", "cohen"]
+    assert texts(display.ax_.texts) == ["undefined"]
+    assert display.ax_.get_xlim()[0] < -0.8
+
+
+def test_models_stand_beside_the_human_baseline(rng):
+    table = simulate(rng, 40, 4)
+    result = ska.compare_to_annotators(table[:, :3], table[:, 3])
+    line = ska.AgreementDisplay.from_table(result).ax_.lines[1]
+    assert line.get_xdata()[0] == result["model"]["human_score"]
+
+
+def test_pairs_without_overlap_are_empty_and_undefined_ones_crossed():
+    ratings = {"A": [0, 1, None], "B": [1, 0, 1], "C": [None, None, 1], "D": [None] * 3}
+    with undefined_allowed():
+        display = ska.PairwiseAgreementDisplay.from_ratings("cohen", ratings)
+    assert texts(display.ax_.get_xticklabels()) == list("ABCD")
+    assert np.argwhere(~display.im_.get_array().mask).tolist() == [[0, 1], [1, 0]]
+    assert display.im_.get_clim() == (-1, 1)
+    assert sorted(display.ax_.lines[0].get_xydata().tolist()) == [[1, 2], [2, 1]]
+
+
+def test_a_distribution_with_its_score_and_limits():
+    estimate = ska.bootstrap_ci("cohen", [[0, 0], [1, 1]] * 10, n_resamples=500)
+    ax = ska.ResamplingDisplay.from_result(estimate).ax_
+    assert [line.get_xdata()[0] for line in ax.lines] == [1, estimate.ci_lower, 1]
+    assert sum(bar.get_height() for bar in ax.patches) == 500
+    test = ska.permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
+    assert "p = 0.01" in ska.ResamplingDisplay.from_result(test, ax=ax).ax_.get_xlabel()
+
+
+def test_names_stay_text(rng):
+    ratings = ska.RaterMatrix(simulate(rng, 40, 4), raters=AWKWARD)
+    report = ska.agreement_report(
+        ratings, metrics=dict.fromkeys(AWKWARD, "fleiss"), by=AWKWARD * 10
+    )
+    forest = ska.AgreementDisplay.from_table(report)
+    for display in (
+        forest,
+        ska.PairwiseAgreementDisplay.from_ratings("cohen", ratings),
+    ):
+        display.figure_.canvas.draw()  # As mathematics, the first name would raise.
+        assert texts(display.ax_.get_yticklabels())[:3] == AWKWARD[:3]
+        assert display.ax_.get_position().width > 0.3
+    assert texts(forest.ax_.get_legend().get_texts())[:3] == AWKWARD[:3]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: ska.AgreementDisplay.from_table(ska.item_agreement([[1, 1]])),
+            "with intervals",
+        ),
+        (lambda: ska.PairwiseAgreementDisplay.from_table([[1, 1]]), "from_ratings"),
+        (
+            lambda: ska.PairwiseAgreementDisplay.from_ratings("cohen", np.eye(501)),
+            "500 raters",
+        ),
+        (
+            lambda: ska.ResamplingDisplay.from_result(
+                ska.analytic_ci("ac1", np.eye(2))
+            ),
+            "bootstrap_ci",
+        ),
+    ],
+)
+def test_what_cannot_be_drawn(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

@@ -1,0 +1,116 @@
+"""The manual, the docstrings and the examples."""
+
+import doctest
+import inspect
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+import sklearn
+
+import sk_agreement as ska
+from sk_agreement._tasks import registry
+from tests.support import ROOT, SHARED, needs_shared, shared_reference
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# Each example, and something that it prints.
+EXAMPLES = {
+    "count_on_a_cluster.py": "200000",
+    "diagnose_a_crowd.py": "confused_with",
+    "judges_against_annotators.py": "Alt-test passed",
+    "models_in_a_long_frame.py": "Agreement (nominal, ordinal, interval)",
+    "monitor_a_stream.py": "ALERT",
+    "plan_a_study.py": "at least moderate (Cohen's kappa 0.70",
+    "report.py": "ci_lower",
+    "tune_against_annotators.py": "Best",
+}
+
+
+def run_example(name, *arguments):
+    command = [sys.executable, "-W", "error", ROOT / "examples" / name, *arguments]
+    settings = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"}
+    return subprocess.run(
+        command, capture_output=True, text=True, env=settings, check=False
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_snippets(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(registry, "_COEFFICIENTS", dict(registry._COEFFICIENTS))
+    blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
+    assert {language for language, _ in blocks} <= {"pycon", "sh"}
+    session = "\n".join(code for language, code in blocks if language == "pycon")
+    test = doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)
+    with sklearn.config_context():
+        result = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(
+            test
+        )
+    assert not result.failed
+
+
+@pytest.mark.parametrize("name", ska.__all__)
+def test_public_names_are_documented(name):
+    assert f"::: sk_agreement.{name}\n" in (ROOT / "docs/reference.md").read_text(
+        "utf-8"
+    )
+    thing = getattr(ska, name)
+    own = [getattr(thing, key) for key in vars(thing) if not key.startswith("_")]
+    for each in [thing, *filter(inspect.isroutine, own)]:
+        text = inspect.getdoc(each)
+        assert "Examples\n--------\n" in text
+        assert not re.search(r"^{\w+}$", text, re.M)
+        for parameter in inspect.signature(each).parameters.keys() - {"self"}:
+            if each is not ska.AgreementTable:  # Only the library makes one.
+                assert re.search(
+                    rf"^(\w+, |\*)*{parameter}\b(, \w+)*( :|$)", text, re.M
+                ), parameter
+
+
+def test_every_example_is_run_and_listed():
+    assert {path.name for path in ROOT.glob("examples/*.py")} == EXAMPLES.keys()
+    assert all(
+        f"`{name}`" in (ROOT / "docs/index.md").read_text("utf-8") for name in EXAMPLES
+    )
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example(name, tmp_path):
+    done = run_example(name, *[tmp_path] * name.startswith("diagnose"))
+    assert done.returncode == 0, done.stderr
+    assert EXAMPLES[name] in done.stdout
+
+
+def printed_alpha(*arguments):
+    done = run_example("report.py", *arguments)
+    assert done.returncode == 0, done.stderr
+    return re.search(r"^krippendorff +(\S+)", done.stdout, re.M)[1]
+
+
+def test_the_main_example_reads_a_file_from_a_spreadsheet(tmp_path):
+    pairs = [(1, 2), (2, 2), (3, "4.0"), (4, 4), (1, 1), (3, "")]
+    rows = [
+        f"{at},{rater},{x}"
+        for at, pair in enumerate(pairs)
+        for rater, x in zip("AB", pair, strict=True)
+    ]
+    path = tmp_path / "ratings.csv"
+    path.write_bytes(
+        "\r\n".join(["item,rater,rating", *rows, ",,"]).encode("utf-8-sig")
+    )
+    assert printed_alpha(path, "ordinal") == f"{72 / 85:.3f}"
+    path.write_text("item;rater;rating\n1;A;2\n")
+    assert "separator" in run_example("report.py", path).stderr
+
+
+@needs_shared
+@pytest.mark.parametrize("dataset", ["cebab_aspects", "summeval", "convabuse", "dogs"])
+def test_the_main_example_on_published_annotations(dataset):
+    reference = shared_reference(dataset)
+    alpha = reference["krippendorff_alpha"][reference["level"]]
+    assert (
+        printed_alpha(SHARED / "data" / f"{dataset}.csv", reference["level"])
+        == f"{alpha:.3f}"
+    )
