@@ -1,5 +1,7 @@
 """Each engine, on Parquet files with gaps, against the same ratings in memory."""
 
+from decimal import Decimal
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -125,6 +127,28 @@ def test_equals_the_result_in_memory(frame, kind, layout, rng):
         ska.bootstrap_ci("conger", t, random_state=0) for t in (counted, table)
     )
     assert (*limits(ours), ours.n_items) == close((*limits(theirs), theirs.n_items))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        pa.array([False, True]),
+        pa.array(["1", "0"]),
+        pa.array(["b", "a"]).dictionary_encode(),
+        pa.array([200, 0], pa.uint8()),
+        pa.array([2**53, 2**53 + 1]),
+        pa.array([Decimal(1), Decimal(2)]),
+    ],
+    ids=["booleans", "digits", "dictionary", "bytes", "huge", "decimal"],
+)
+def test_types_of_rating(frame, labels):
+    ratings = labels.take([1, 1, 0, 1, 0, 0])
+    data = {"item": [0, 0, 1, 1, 2, 2], "rater": list("ABABAB"), "rating": ratings}
+    counted = ska.RaterMatrix.from_long(frame(data))
+    assert set(counted.labels) == set(labels.to_pylist())
+    assert ska.cohen_kappa_score(counted) == close(0.4)
+    two_columns = frame({"A": ratings[::2], "B": ratings[1::2]})
+    assert ska.cohen_kappa_score(two_columns) == close(0.4)
 
 
 def test_functions_take_the_frame_itself(frame, rng):

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from sk_agreement._coefficients.base import Coefficient, Definition, Needs
-from sk_agreement._coefficients.distances import Distance, Quadratic, votes_of
+from sk_agreement._coefficients.distances import Distance, Quadratic
 from sk_agreement._coefficients.kappa import Cohen
 from sk_agreement._coefficients.sums import Feature, excess
 from sk_agreement._coefficients.tracing import per_row
@@ -76,8 +76,7 @@ class Intraclass(Coefficient):
 
 def _one_way(codes: Codes, distance: Quadratic) -> tuple[list[Feature], MeanSquares]:
     sizes = codes.sizes.astype(float)
-    (moments,), _ = distance.margins([votes_of(codes, distance.size)], codes.n_rows)
-    assert isinstance(moments, np.ndarray)
+    moments, _ = distance.margin(codes)
     moments[2] = moments[1] ** 2 / sizes
     within = distance.within_items(codes) * (sizes - 1) / 2
 

@@ -17,7 +17,6 @@ from sk_agreement._coefficients.distances import (
     Nominal,
     Votes,
     label_cells,
-    votes_of,
 )
 from sk_agreement._coefficients.pairs import rater_pairs
 from sk_agreement._coefficients.sums import Cells, Feature, Sums
@@ -64,8 +63,7 @@ class BrennanPrediger(_ChanceCorrected):
 
 def _pooled_chance(codes: Codes, distance: Distance) -> Chance:
     """The distance between two ratings drawn from the mean of the items' shares."""
-    shares = votes_of(codes, distance.size, 1 / codes.sizes)
-    (margin,), pair_sum = distance.margins([shares], codes.n_rows)
+    margin, pair_sum = distance.margin(codes, 1 / codes.sizes)
     return [np.ones(codes.n_rows), margin], lambda n, p: pair_sum(p, p) / (n * n)
 
 

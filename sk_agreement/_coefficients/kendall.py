@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import numpy as np
-
 from sk_agreement._coefficients.base import Coefficient, Definition, Needs
 from sk_agreement._coefficients.distances import Distance
-from sk_agreement._coefficients.sums import Cells, Sums, excess
+from sk_agreement._coefficients.sums import Cells, Sums, diagonal, excess
 from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Codes
 from sk_agreement._ratings.indexing import distinct
@@ -26,7 +24,7 @@ class Kendall(Coefficient):
         keys, place = distinct(entries.rater * size + entries.code, n_raters * size)
         cells = Cells(keys // size, keys % size, n_raters)
         margins = Sums(place, entries.row, None, (len(keys), n_rows))
-        own_weight = Sums(np.arange(n_rows), None, None, (n_rows, n_rows))
+        own_weight = diagonal(n_rows)
 
         def formula(n: Any, weight: Any, p: Any) -> tuple[Any, Any]:
             total = weight.sum(0)

@@ -59,6 +59,9 @@ class Traced:
             ratio, self.tape, (self, lambda g: g / b), (other, lambda g: -g * ratio / b)
         )
 
+    def __rmatmul__(self, matrix: Array) -> "Traced":
+        return Traced(matrix @ self.value, self.tape, (self, matrix.T.__matmul__))
+
     __radd__ = __add__
     __rmul__ = __mul__
 

@@ -34,7 +34,7 @@ def score_samples(
     rows = rows._replace(frequency=weights.sum(axis=1), weight=None)
     (term,), features = Model.of(coefficient, distance, plain_contrast(rows), rows)
     scores = np.empty(len(n_items))
-    step = max(1, BLOCK_SIZE // (term.stop + term.definition.width))
+    step = max(1, BLOCK_SIZE // term.stop)
     for start in range(0, len(scores), step):
         part = slice(start, start + step)
         totals = as_dense(

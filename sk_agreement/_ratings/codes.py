@@ -24,6 +24,8 @@ class Grid:
     may be `stored` as bytes, and are widened only when arithmetic needs them.
     """
 
+    _counted: Array = np.empty(0)
+
     def __init__(self, stored: Sequence[Array] | Array, complete: bool) -> None:
         self.stored = stored
         self.complete = complete
@@ -48,7 +50,7 @@ class Grid:
         """The number of ratings in each row."""
         if self.complete:
             return np.full(self.n_rows, self.n_raters)
-        sizes: Array = (self.matrix >= 0).sum(axis=0)
+        sizes: Array = np.add.reduce(self.matrix >= 0, dtype=np.intp)
         return sizes
 
     def active_raters(self) -> Array:
@@ -86,6 +88,15 @@ class Grid:
         rater = np.tile(np.arange(self.n_raters), self.n_rows)
         entries = Entries(row, rater, code, None, self.n_rows, self.n_raters)
         return entries if self.complete else entries.keep(code >= 0)
+
+    def count_table(self, n_labels: int) -> Array:
+        """How often each label was given in each row, as labels x rows."""
+        if len(self._counted) != n_labels:
+            keys = self.matrix * self.n_rows
+            keys += np.arange(self.n_rows, 2 * self.n_rows)
+            cells = np.bincount(keys.ravel("K"), None, (n_labels + 1) * self.n_rows)
+            self._counted = cells.reshape(n_labels + 1, -1)[1:].astype(float)
+        return self._counted
 
     def label_counts(self, n_labels: int) -> "Entries":
         """One entry per row and label, in the scale's order, with raters forgotten."""
@@ -200,6 +211,11 @@ class Entries:
 
     def entries(self) -> "Entries":
         return self
+
+    def count_table(self, n_labels: int) -> Array:
+        keys = self.code * self.n_rows + self.row
+        cells = np.bincount(keys, self.amounts, n_labels * self.n_rows)
+        return cells.reshape(n_labels, -1)
 
     def label_counts(self, n_labels: int) -> "Entries":
         keys, bound = self.row * n_labels + self.code, self.n_rows * n_labels

@@ -8,9 +8,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from sk_agreement._common import Array, shown
-from sk_agreement._ratings.factorize import Factors, factorize, from_objects
+from sk_agreement._ratings.factorize import (
+    EXACT_INTEGERS,
+    Factors,
+    factorize,
+    from_objects,
+)
 from sk_agreement._ratings.ids import index_of, plain_list
 from sk_agreement._ratings.ratings import HoldsRatings
+
+_PLAIN = (np.ndarray, list)
 
 
 class Table(NamedTuple):
@@ -30,6 +37,8 @@ class Table(NamedTuple):
 
 def native(data: Any) -> Any:
     """Unwrap a Narwhals object, and read an iterator so that it can be read again."""
+    if type(data) in _PLAIN:
+        return data
     if isinstance(data, Iterator):
         return list(data)
     wrapped = type(data).__module__.startswith("narwhals.")
@@ -45,7 +54,8 @@ def as_frame(data: Any) -> Any:
 
 
 def is_lazy(data: Any) -> bool:
-    return index_of(data) is None and isinstance(as_frame(data), nw.LazyFrame)
+    eager = type(data) in _PLAIN or index_of(data) is not None
+    return not eager and isinstance(as_frame(data), nw.LazyFrame)
 
 
 def dimensions(data: Any) -> int:
@@ -98,6 +108,11 @@ def split_table(data: Any, name: str) -> Table:
     """Factorize an items x raters table."""
     if isinstance(data, list | tuple):
         return _from_rows(data, name)
+    if type(data) is np.ndarray and not data.dtype.names:
+        return _from_block(data, range(data.shape[1]), name)
+    index = index_of(data)
+    if index is not None and (numbers := _as_numbers(data)) is not None:
+        return _from_block(numbers, data.columns.tolist(), name, index)
     named = named_columns(data, name)
     if named is None:
         if hasattr(data, "toarray"):
@@ -106,10 +121,8 @@ def split_table(data: Any, name: str) -> Table:
                 "Use RaterMatrix.from_long for a sparse design."
             )
         array = np.asanyarray(data)
-        block = factorize(array, name)
-        return Table([block._replace(codes=block.codes.T)], range(array.shape[1]))
+        return _from_block(array, range(array.shape[1]), name)
     raters = [rater for rater, _ in named]
-    index = index_of(data)
     if index is None:
         for rater, column in named:
             if dimensions(column) != 1 or isinstance(column, Mapping):
@@ -120,6 +133,28 @@ def split_table(data: Any, name: str) -> Table:
                 )
             index = check_same_order(index, index_of(column), f"{name}[{shown(rater)}]")
     return Table(factorize_columns(named, name), raters, index)
+
+
+def _from_block(
+    array: Array, raters: Sequence[Any], name: str, index: Any = None
+) -> Table:
+    block = factorize(array, name)
+    return Table([block._replace(codes=block.codes.T)], raters, index)
+
+
+def _as_numbers(frame: Any) -> Array | None:
+    """A pandas frame of numbers as one array, unless that would round them."""
+    types = set(frame.dtypes.to_numpy())
+    if not types or any(each.kind not in "iuf" for each in types):
+        return None
+    if len(types) == 1 and isinstance(next(iter(types)), np.dtype):
+        return np.asarray(frame)
+    numbers: Array = frame.to_numpy(float, na_value=np.nan)
+    largest = (
+        np.fmax.reduce(numbers, None, initial=0),
+        -np.fmin.reduce(numbers, None, initial=0),
+    )
+    return numbers if max(largest) < EXACT_INTEGERS else None
 
 
 def factorize_columns(named: Sequence[tuple[Any, Any]], name: str) -> list[Factors]:

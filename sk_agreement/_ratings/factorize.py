@@ -1,6 +1,7 @@
 """Turn one container of values into integer codes, by its own fastest route."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from enum import IntEnum
@@ -153,7 +154,7 @@ def _from_floats(data: Array, name: str) -> Factors:
     low, high = float(np.fmin.reduce(data, None)), float(np.fmax.reduce(data, None))
     if low != low:
         return Factors(np.full(data.shape, -1), _COUNTING[:0])
-    if np.isinf(low) or np.isinf(high):
+    if math.isinf(low) or math.isinf(high):
         raise ValueError(
             f"{name} holds {shown(low if np.isinf(low) else high)}, which is not a "
             "rating. Use NaN or None for a missing one."
@@ -175,11 +176,12 @@ def _whole_codes(data: Array, low: int, n_values: int) -> Array | None:
     order: Literal["C", "F"] = "F" if data.flags.f_contiguous else "C"
     flat, codes = data.ravel(order), np.empty(data.size, code_type(n_values))
     # fmax turns NaN into code -1, and is far faster against an array than a scalar.
-    below = np.full(min(flat.size, CACHE_BLOCK), low - 1.0)
+    below = np.empty(min(flat.size, CACHE_BLOCK))
+    below.fill(low - 1)
     for start in range(0, flat.size, CACHE_BLOCK):
         block = codes[start : start + CACHE_BLOCK]
         filled = np.fmax(flat[start : start + CACHE_BLOCK], below[: len(block)])
-        if (np.floor(filled) != filled).any():
+        if np.count_nonzero(np.floor(filled) != filled):
             return None
         block[:] = filled - low if low else filled
     return codes.reshape(data.shape, order=order)
@@ -250,6 +252,8 @@ def _from_pandas(data: Any, name: str) -> Factors:
         return _from_array(np.asarray(data), name)
     if isinstance(data, pandas.arrays.FloatingArray):
         return _from_array(data.to_numpy(float, na_value=np.nan), name)
+    if isinstance(data, pandas.arrays.IntegerArray) and not data.isna().any():
+        return _from_array(data.to_numpy(data.dtype.numpy_dtype), name)
     codes, values = data.factorize()
     return Factors(codes, values.to_numpy(object), codes.min(initial=0) >= 0)
 
@@ -282,7 +286,8 @@ def _from_arrow(data: Any, name: str) -> Factors:
     dtype, types = data.type, arrow.types
     if types.is_floating(dtype) or (types.is_integer(dtype) and not data.null_count):
         return _from_array(data.to_numpy(zero_copy_only=False), name)
-    if types.is_nested(dtype) or types.is_null(dtype) or types.is_string_view(dtype):
+    unencodable = types.is_nested, types.is_null, types.is_string_view, types.is_decimal
+    if any(test(dtype) for test in unencodable):
         return from_objects(data.to_pylist(), name)
     encoded = data.dictionary_encode()
     codes = encoded.indices.cast(arrow.int64()).fill_null(-1).to_numpy()

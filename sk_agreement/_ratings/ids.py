@@ -115,11 +115,19 @@ def number_ids(parts: Sequence[Factors]) -> tuple[Array, Array]:
     return number[keys], values[order]
 
 
+def is_tidy_text(values: list[Any]) -> bool:
+    """Whether all are text, none blank or with spaces around it."""
+    try:
+        return list(map(str.strip, values)) == values and all(values)
+    except TypeError:
+        return False
+
+
 def _present_codes(part: Factors) -> Array:
     if part.values.dtype != object:
         return widened(part.codes)
     values = part.values.tolist()
-    if set(map(type, values)) == {str} and all(map(str.strip, values)):
+    if is_tidy_text(values):
         return widened(part.codes)
     codes = [-1 if is_missing(value) else at for at, value in enumerate(values)]
     return np.array([*codes, -1])[part.codes]

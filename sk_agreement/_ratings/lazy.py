@@ -42,8 +42,10 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
     schema = frame.collect_schema()
     names.check(schema.names())
     frame = frame.select(*names.all)
-    floats = schema[names.rating].is_float()
-    frame = frame.filter(~nw.col(names.rating).is_null())
+    frame, dtype = frame.filter(~nw.col(names.rating).is_null()), schema[names.rating]
+    if dtype.is_decimal():
+        frame = frame.with_columns(nw.col(names.rating).cast(nw.Float64))
+    floats = dtype.is_float() or dtype.is_decimal()
     if floats:
         frame = frame.filter(~nw.col(names.rating).is_nan())
 
@@ -54,16 +56,19 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
     if (numbers < 0).any():
         raise missing_id("rater", names.rater, "some rows")
     raters = in_natural_order(ids.tolist(), "id")
+    if scale.kind not in ("number", "text"):
+        raise ValueError(
+            f"Column {names.rating!r} of a lazy frame must hold numbers or text, but "
+            f"holds {listed(scale.labels, 3)}. Convert it, or collect the frame first."
+        )
     if not raters:
         return Ratings(Grid(np.zeros((0, 0), np.intp), True), scale, raters)
 
-    value = nw.col(names.rating)
     if not floats:
-        raw = given.values[given.codes].tolist()
-        code_of = dict(zip(raw, coded.tolist(), strict=True))
-        if schema[names.rating] in (nw.Categorical, nw.Enum):
-            value = value.cast(nw.String)
-        value = value.replace_strict(code_of, default=-1, return_dtype=nw.Int64)
+        code_of = dict(
+            zip(given.values[given.codes].tolist(), coded.tolist(), strict=True)
+        )
+        value = _as_codes(nw.col(names.rating), code_of, scale.kind == "number")
         frame = frame.with_columns(value).filter(nw.col(names.rating) >= 0)
     _check_keys(frame, names)
     stored = scale.labels if floats else np.arange(scale.size)
@@ -76,6 +81,16 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
         f"but a lazy frame allows at most {COLUMN_LIMIT} of one or the other. Bin the "
         "ratings, or collect the frame first."
     )
+
+
+def _as_codes(value: nw.Expr, code_of: dict[Any, int], numbers: bool) -> nw.Expr:
+    """Replace labels by codes. Dask can only replace within one type."""
+    plain, dtype = (int, nw.Int64) if numbers else (str, nw.String)
+    mapping = {plain(label): plain(code) for label, code in code_of.items()}
+    replaced = value.cast(dtype).replace_strict(
+        mapping, default=nw.lit(plain(-1)), return_dtype=dtype
+    )
+    return replaced.cast(nw.Int64)
 
 
 def _by_rater(

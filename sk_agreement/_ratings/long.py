@@ -14,7 +14,7 @@ from sk_agreement._ratings.containers import (
     named_columns,
 )
 from sk_agreement._ratings.factorize import factorize
-from sk_agreement._ratings.ids import Ids, index_of, number_ids
+from sk_agreement._ratings.ids import Ids, index_of, is_tidy_text, number_ids
 from sk_agreement._ratings.indexing import fits_table
 from sk_agreement._ratings.labels import lookalikes
 from sk_agreement._ratings.ratings import Ratings
@@ -173,12 +173,11 @@ def _from_records(records: Sequence[Any], names: LongColumns) -> Mapping[Any, An
 
 def _warn_of_lookalike_ids(items: Array, raters: Array) -> None:
     for role, ids in (("item", items), ("rater", raters)):
-        texts = ids.tolist() if ids.dtype == object else []
-        if set(map(type, texts)) != {str}:
-            texts = [text for text in texts if type(text) is str]
+        values = ids.tolist() if ids.dtype == object else []
         # Random item ids may differ in case alone, so only stray spaces count.
-        if role == "item" and list(map(str.strip, texts)) == texts:
+        if role == "item" and is_tidy_text(values):
             continue
+        texts = [value for value in values if type(value) is str]
         if alike := lookalikes(texts):
             warn(
                 f"The {role} ids {listed(alike)} differ only in case, surrounding "

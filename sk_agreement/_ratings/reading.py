@@ -30,7 +30,6 @@ def read_ratings(y1: Any, y2: Any, labels: Scale | None, name: str = "y1") -> Ra
     """Encode any call shape. The scale is not settled yet."""
     if type(y1) is type(y2) is np.ndarray and y1.ndim == y2.ndim == 1:
         return _read_pair(y1, y2, labels)
-    y1, y2 = native(y1), native(y2)
     if y2 is None:
         ratings = read_table(y1, labels, name)
         if ratings.raters is not None and len(ratings.raters) < 2:
@@ -39,6 +38,7 @@ def read_ratings(y1: Any, y2: Any, labels: Scale | None, name: str = "y1") -> Ra
                 "needs at least two. Pass one column per rater, or two label arrays."
             )
         return ratings
+    y1, y2 = native(y1), native(y2)
     if dimensions(y1) == dimensions(y2) == 1 and not isinstance(y2, Mapping):
         return _read_pair(y1, y2, labels)
     panel = read_panel(y1, labels, name)
