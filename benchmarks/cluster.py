@@ -35,7 +35,7 @@ def run(seed, only):
                 threads_per_worker=1,
                 host="127.0.0.1",
                 dashboard_address=None,
-                scheduler_kwargs={"dashboard": False},
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
             )
 
             def report(n_files=n_files):

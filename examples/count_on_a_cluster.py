@@ -22,7 +22,12 @@ def write_logs(folder):
 
 if __name__ == "__main__":
     # For a real cluster, give Client its scheduler's address.
-    cluster = LocalCluster(n_workers=2, host="127.0.0.1", dashboard_address=None)
+    cluster = LocalCluster(
+        n_workers=2,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
     with cluster, Client(cluster), tempfile.TemporaryDirectory() as folder:
         write_logs(folder)
         print(agreement_report(dask.dataframe.read_parquet(folder), random_state=0))

@@ -1,11 +1,13 @@
 """Type aliases, and the wording of messages, shared by every layer."""
 
+import importlib
 import inspect
 import warnings
 from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -70,3 +72,14 @@ def check_count(name: str, value: Any, least: int) -> None:
             f"{name} must be a whole number of at least {least}, but got "
             f"{shown(value)}."
         )
+
+
+def require(module: str, purpose: str) -> ModuleType:
+    """Import an optional dependency, or say what to install."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(
+            f"{purpose} needs {package}. Install it with `pip install {package}`."
+        ) from error

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sk_agreement as ska
-from sk_agreement._coefficients import tabulated
+from sk_agreement._coefficients import distances, tabulated
 from tests import naive
 from tests.support import (
     METRICS,
@@ -108,16 +108,20 @@ def test_sets(name, kind, data):
     [(499, 2, 3), (500, 2, 3), (500, 4, 6), (12, 5, 3), (6, 12, 2), (14, 3, 70)],
     ids=str,
 )
-def test_strategies(case, shape, rng):
+def test_strategies(case, shape, rng, monkeypatch):
     n_items, n_raters, n_labels = shape
     table = case.table(rng, n_items, n_raters, n_labels=n_labels)
     labels = list(range(1, n_labels + 1))
     expected = naive.score(case.name, as_lists(table), labels, **case.options)
     assert case(table, labels=labels) == close(expected)
+    monkeypatch.setattr(distances, "_FEW_LABELS", 0)  # No dense table of counts.
+    assert case(table, labels=labels) == close(expected)
 
 
 @each_metric(lambda case: not case.complete and not case.two_raters)
-def test_sparse_crowd(case, rng):
+@pytest.mark.parametrize("few_labels", [0, 64])
+def test_sparse_crowd(case, few_labels, rng, monkeypatch):
+    monkeypatch.setattr(distances, "_FEW_LABELS", few_labels)
     table = simulate(rng, 25, 14, gaps=0.8)
     expected = naive.score(case.name, as_lists(table), **case.options)
     assert case(ska.RaterMatrix.from_long(as_long(table))) == close(expected)
@@ -162,6 +166,7 @@ def test_distances_in_blocks(case, kept_pairs, rng, monkeypatch):
         "_KEPT_PAIRS": kept_pairs,
     }.items():
         monkeypatch.setattr(tabulated, name, value)
+    monkeypatch.setattr(distances, "_FEW_LABELS", 0)
     assert case(table) == close(naive.score(case.name, as_lists(table), **case.options))
     in_blocks = ska.analytic_ci(case.function, table, **case.options)
     assert in_blocks.standard_error == close(in_one_piece.standard_error)

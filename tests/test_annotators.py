@@ -194,3 +194,31 @@ def test_alt_test_with_nobody_to_test(rng):
     table = simulate(rng, 29, 4)
     with pytest.raises(ValueError, match=r"No annotator can be tested.*30 items.*29"):
         ska.alt_test(table[:, :3], table[:, 3], epsilon=0.1)
+
+
+@pytest.mark.parametrize("metric", ["ac1", "ac2", "brennan_prediger"])
+def test_one_models_stray_label_cannot_flatter_the_others(metric, rng):
+    table = simulate(rng, 30, 5)
+    humans, model, stray = table[:, :3], table[:, 3], np.append(99, table[1:, 4])
+    with pytest.raises(ValueError, match=r"predictions\['b'\].*off the scale \(99"):
+        ska.compare_to_annotators(humans, {"a": model, "b": stray}, metric=metric)
+    wide = ska.RaterMatrix({"a": model}, labels=range(10))
+    expected = naive.panel_score(metric, as_lists(humans), model, range(1, 6))
+    assert ska.compare_to_annotators(humans, wide, metric=metric)["a"][
+        "score"
+    ] == close(expected)
+
+
+def test_an_id_column_is_not_a_model():
+    with pytest.raises(ValueError, match="'item' of predictions looks like an item id"):
+        ska.compare_to_annotators([[0, 1]] * 2, {"item": [0, 1], "m": [0, 1]})
+
+
+def test_the_best_constant_may_be_a_label_that_nobody_used(rng):
+    humans = rng.choice([1, 5], (200, 6))
+    found = ska.alt_test(
+        humans, [1] * 200, epsilon=0, scoring="neg_rmse", labels=range(1, 6)
+    )
+    middle = ska.alt_test(humans, [3] * 200, epsilon=0, scoring="neg_rmse")
+    assert found.baseline_label in (2, 3, 4)
+    assert found.baseline_winning_rate >= middle.winning_rate == 1

@@ -209,3 +209,13 @@ def test_input_is_left_alone(case, rng):
     assert case(table, sample_weight=weights) == close(
         case(table + 0.0, sample_weight=weights)
     )
+
+
+@each_metric()
+def test_zero_weights_leave_items_out_of_a_long_table(case, rng):
+    table, weights = case.table(rng, 2000, 2, n_labels=3), np.arange(2000) < 12
+    assert case(table, sample_weight=weights) == close(case(table[:12]))
+    pairs = ska.pairwise_agreement(
+        case.name, table, sample_weight=weights, **case.options
+    )
+    assert pairs[0, 1]["n_items"] == np.sum(table[:12].sum(axis=1) > 0)

@@ -125,3 +125,9 @@ def test_items(weights, rng):
             len(given),
             max(sorted(given), key=given.count),
         )
+
+
+def test_pairs_of_many_raters_need_no_list_of_all_pairs_of_ratings(rng):
+    table = simulate(rng, 11_000, 100, n_labels=2)
+    found = ska.pairwise_agreement("percent_agreement", table)
+    assert found[3, 98]["score"] == close(np.mean(table[:, 3] == table[:, 98]))

@@ -13,6 +13,7 @@ import sk_agreement as ska
 from sk_agreement import cohen_kappa_score as cohen
 from sk_agreement import fleiss_kappa_score as fleiss
 from sk_agreement import krippendorff_alpha_score as alpha
+from tests import naive
 from tests.support import as_long, close, one_warning, simulate
 
 PAIRS = [[1, 1], [2, 2], [1, 2], [3, 3]]
@@ -150,3 +151,49 @@ def test_too_many_labels_are_refused_before_any_large_allocation(option, rng):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 10e6
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [[*range(100, 129), None], [100, *range(100, 129)], np.arange(30) // 3 + 100],
+    ids=["blank row", "one repeat", "clusters"],
+)
+def test_imperfect_id_columns(ids, rng):
+    first, second = simulate(rng, 30, 2).T
+    with pytest.raises(ValueError, match="looks like an item id"):
+        alpha(pd.DataFrame({"a": first, "review_id": ids, "b": second}))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"patient": [55, 70, 32, 81, 64], "doctor": [50, 72, 35, 80, 60]},
+        {"true_class_id": [1, 2, 3, 1, 2], "pred_class_id": [1, 2, 3, 3, 2]},
+        {
+            "human": [72, 17, 66, 43, 40, 55, 29, 77, 64, 46],
+            "judge": [85, 70, 85, 75, 75, 80, 65, 85, 80, 75],
+        },
+        {"gold": list("abcdef"), "model": list("aabbcc")},
+        {"model": [1, 2] * 9, "label": [1, 2, 2] * 6, "human": [1, 1, 2] * 6},
+    ],
+    ids=lambda table: next(iter(table)),
+)
+def test_raters_are_not_mistaken_for_ids(table):
+    rows = list(map(list, zip(*table.values(), strict=True)))
+    assert fleiss(table) == close(naive.score("fleiss", rows))
+
+
+def test_a_long_table_with_other_names_and_numbers_for_ids(rng):
+    long = as_long(simulate(rng, 8, 4)).set_axis(["Wine", "Judge", "Scores"], axis=1)
+    with pytest.raises(ValueError, match="long table"):
+        fleiss(long)
+
+
+def test_series_that_each_skip_an_item():
+    first, second = (
+        pd.Series([0, 1, 0, 1], [1, 2, 3, 4]),
+        pd.Series([1, 0, 1, 0], [2, 3, 4, 5]),
+    )
+    with pytest.raises(ValueError, match="index"):
+        cohen(first, second)
+    assert cohen(first, second.reset_index(drop=True)) == -1

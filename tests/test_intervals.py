@@ -10,7 +10,7 @@ from scipy import stats
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
-from sk_agreement._inference import settings, statistic
+from sk_agreement._inference import estimation, settings
 from tests import naive
 from tests.support import (
     as_lists,
@@ -212,8 +212,7 @@ def test_condensing_many_units_keeps_the_interval(case, rng, monkeypatch):
         )
 
     condensed = run()
-    monkeypatch.setattr(statistic.Statistic, "_linearised", lambda self: self)
-    monkeypatch.setattr(statistic.Statistic, "_binned", lambda self: self)
+    monkeypatch.setattr(estimation, "condense", lambda statistic, *_, **__: statistic)
     exact = run()
     assert limits(condensed) == pytest.approx(
         limits(exact), abs=0.35 * exact.standard_error
@@ -309,3 +308,32 @@ def test_required_items_on_a_fine_scale(rng):
     error = ska.analytic_ci("concordance", pilot).standard_error
     needed = ska.required_items("concordance", pilot, width=0.03, random_state=0)
     assert needed == pytest.approx(59 * (2 * 1.96 * error / 0.03) ** 2, rel=0.15)
+
+
+@pytest.mark.parametrize("metric", ["concordance", "icc"])
+@pytest.mark.parametrize("n_items", [30, 100, 600])
+def test_one_gross_error_does_not_blow_up_the_interval(metric, n_items, rng):
+    table = measurements(rng, n_items)
+    table[0, 0] += np.sqrt(n_items)
+    default, plain = (
+        ska.bootstrap_ci(metric, table, method=method, random_state=0)
+        for method in ("auto", "percentile")
+    )
+    assert default.ci_lower >= -1
+    assert default.ci_upper - default.ci_lower < 2.5 * (plain.ci_upper - plain.ci_lower)
+
+
+@pytest.mark.parametrize("n_items", [600, 6000])
+def test_few_pairs_among_many_single_ratings(n_items, rng):
+    table = simulate(rng, n_items, 2, n_labels=n_items // 8)
+    table[8:, 1] = np.nan
+    alone = ska.bootstrap_ci("percent_agreement", table, random_state=0)
+    found = ska.bootstrap_ci("fleiss", table, random_state=0)
+    # With so many labels chance is near zero, so the two are nearly the same.
+    assert limits(found) == pytest.approx(limits(alone), abs=0.05)
+    assert found.distribution.max() <= 1
+
+
+def test_lights_interval_on_a_sparse_crowd_says_that_it_is_unreliable(rng):
+    with one_warning(UserWarning, "share fewer than 10 items.*Conger"):
+        ska.bootstrap_ci("light", simulate(rng, 200, 25, gaps=0.88), n_resamples=50)

@@ -39,7 +39,7 @@ def scan(request):
             processes=True,
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"dashboard": False},
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         )
         with cluster, Client(cluster):
             yield lambda folder: dask.dataframe.read_parquet(str(folder))
@@ -137,7 +137,7 @@ def test_equals_the_result_in_memory(frame, kind, layout, rng):
         pa.array(["b", "a"]).dictionary_encode(),
         pa.array([200, 0], pa.uint8()),
         pa.array([2**53, 2**53 + 1]),
-        pa.array([Decimal(1), Decimal(2)]),
+        pa.array([Decimal(1), Decimal(2)], pa.decimal128(20)),
     ],
     ids=["booleans", "digits", "dictionary", "bytes", "huge", "decimal"],
 )
@@ -207,3 +207,20 @@ def test_continuous_values_are_refused_at_the_limit(frame, rng, monkeypatch):
     assert icc(frame(wide(table[:100].tolist()))) == close(icc(table[:100]))
     with pytest.raises(ValueError, match=r"more than 100 distinct.*Round or bin"):
         icc(frame(wide(table.tolist())))
+
+
+def test_lazy_frames_follow_the_rules_for_eager_ones(frame):
+    pair = {"true_class_id": [1, 2, 2, 2], "pred_class_id": [1, 2, 2, 1]}
+    assert ska.cohen_kappa_score(frame(pair)) == close(0.5)
+    with pytest.raises(ValueError, match="looks like an item id"):
+        ska.fleiss_kappa_score(frame({"item_id": [7, 8, 9, 10]} | pair))
+    data = {"item": ["a", "a", " "], "rater": list("ABA"), "rating": [1, 2, 1]}
+    with pytest.raises(ValueError, match="no item"):
+        ska.RaterMatrix.from_long(frame(data))
+
+
+def test_dask_columns_may_be_numbers():
+    import dask.dataframe
+
+    data = dask.dataframe.from_array(np.array([[2, 2], [1, 2], [1, 1]]))
+    assert ska.cohen_kappa_score(data) == close(0.4)

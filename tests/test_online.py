@@ -184,3 +184,67 @@ def test_a_stored_checkpoint_opens():
     assert len(stream) == 8
     assert ska.cohen_kappa_score(stream, weights="quadratic") == close(9 / 13)
     assert stream.to_dataframe().to_csv(index=False, lineterminator="\n") == stored
+
+
+def test_batches_are_aligned_by_their_columns():
+    batch = pd.DataFrame({"human": [1, 1, 1, 0], "model": [0, 0, 1, 0]})
+    first, second = OnlineAgreement(), OnlineAgreement()
+    first.update_many(batch)
+    second.update_many(batch[["model", "human"]])
+    restored = OnlineAgreement.from_dataframe(first.to_dataframe())
+    restored.update_many(batch[["model", "human"]])
+    for stream in (first + second, restored):
+        assert ska.pairwise_agreement("cohen", stream).to_dict() == close(
+            {("human", "model"): 0.2}
+        )
+    with pytest.raises(ValueError, match="raters 'judge', 'human'"):
+        first.update_many(batch.set_axis(["judge", "human"], axis=1))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_batchs_categories_join_the_scale(ordered, tmp_path):
+    dtype = pd.CategoricalDtype(["lo", "mid", "hi"], ordered)
+    batch = pd.DataFrame(
+        [["lo", "lo"], ["mid", "mid"], ["lo", "mid"], ["lo", "lo"]], dtype=dtype
+    )
+    stream = OnlineAgreement()
+    stream.update_many(batch)
+    stream.to_dataframe().to_parquet(tmp_path / "counts")
+    restored = OnlineAgreement.from_dataframe(pd.read_parquet(tmp_path / "counts"))
+    for each in (stream, copy.copy(stream), restored):
+        assert ska.gwet_ac1_score(each) == close(33 / 49)
+        if ordered:
+            assert ska.gwet_ac2_score(each) == close(ska.gwet_ac2_score(batch))
+        else:
+            with pytest.raises(ValueError, match="needs an order"):
+                ska.gwet_ac2_score(each)
+        each.update("new", "lo")
+        assert len(ska.RaterMatrix(each).labels) == 4
+        each.revert("new", "lo")
+
+
+def test_a_set_of_labels_never_gains_an_order():
+    stream = streamed([("lo", "mid"), ("hi", "hi")], {"lo", "mid", "hi"})
+    for each in (
+        copy.copy(stream),
+        OnlineAgreement.from_dataframe(stream.to_dataframe()),
+    ):
+        with pytest.raises(ValueError, match="needs an order"):
+            ska.gwet_ac2_score(each)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [[({"a"}, set()), ({"a", "b"}, None)], [(True, None), (False, True), (2, 0)]],
+)
+def test_checkpoints_fit_in_parquet(table, tmp_path):
+    streamed(table).to_dataframe().to_parquet(tmp_path / "counts")
+    restored = OnlineAgreement.from_dataframe(pd.read_parquet(tmp_path / "counts"))
+    for row in table:
+        restored.revert(*row)
+    assert len(restored) == 0
+
+
+def test_counts_with_an_empty_cell():
+    counts = {"a": list("xxyy"), "b": list("xyxy"), "count": [1, 0, 1, 1]}
+    assert ska.cohen_kappa_score(OnlineAgreement.from_dataframe(counts)) == close(0.4)

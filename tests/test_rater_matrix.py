@@ -176,6 +176,17 @@ def test_lookalike_rater_ids_warn():
     ("call", "message"),
     [
         (lambda: RaterMatrix([[1, 2]], frequency=[0.5]), "whole counts.*sample_weight"),
+        (lambda: RaterMatrix([[1, 2]] * 2).select(items=[True, False]), "mask"),
+        (
+            lambda: RaterMatrix([[9, 9], [1, 2]], labels=[1, 2], frequency=[0, 1]),
+            "holds 9",
+        ),
+        (
+            lambda: RaterMatrix.from_confusion_matrix(
+                pd.DataFrame(np.eye(2), ["true a", "true b"], ["a", "b"])
+            ),
+            "share no label",
+        ),
         (lambda: RaterMatrix([[1, 2]], raters=["A"]), "raters has 1 ids for 2"),
         (lambda: RaterMatrix([[1, 2]] * 2, items=[7, 7]), "items repeats 7"),
         (lambda: RaterMatrix.from_counts([[1, -1]]), "not negative"),
@@ -192,3 +203,29 @@ def test_lookalike_rater_ids_warn():
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_long_table_is_copied():
+    data = {
+        "item": np.arange(6) // 2,
+        "rater": np.arange(6),
+        "rating": np.arange(6) // 2,
+    }
+    matrix = RaterMatrix.from_long(data)
+    data["rating"][0] = 1
+    assert ska.fleiss_kappa_score(matrix) == 1
+
+
+def test_leftover_row_numbers_are_not_ids(rng):
+    table = simulate(rng, 12, 3)
+    matrix, labels = (
+        RaterMatrix(table[:, :2], items=range(1, 13)),
+        pd.Series(table[:, 2]),
+    )
+    for leftover in (labels[::-1], labels.set_axis(range(1, 25, 2))):
+        with pytest.raises(ValueError, match="row numbers"):
+            ska.cohen_kappa_score(matrix, leftover)
+    keyed = labels.set_axis(range(1, 13))[::-1]
+    assert ska.cohen_kappa_score(matrix, keyed) == close(
+        ska.cohen_kappa_score(table[:, :2], table[:, 2])
+    )

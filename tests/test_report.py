@@ -1,6 +1,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import UndefinedMetricWarning
 
@@ -174,3 +175,34 @@ def test_text_stays_text():
     assert table[name, "B"]["score"] == 1
     with pytest.raises(KeyError, match="column"):
         table["score"]
+
+
+def test_labels_that_leave_a_gap_drop_kendall():
+    table = [[1, 2, 1], [2, 3, 2], [3, 1, 9], [3, 3, 3]]
+    with one_warning(UserWarning, "outside labels"):
+        assert "kendall" not in ska.agreement_report(
+            table, level="ordinal", labels=[1, 2, 3]
+        )
+
+
+def test_groups_keep_their_order_and_type():
+    table, options = [[0, 0], [1, 1]] * 2, {"metrics": ["cohen"], "method": None}
+    ordered = pd.Categorical(["hi", "hi", "lo", "lo"], ["lo", "hi"], ordered=True)
+    assert ska.agreement_report(table, by=ordered, **options).column("group") == [
+        "lo",
+        "hi",
+    ]
+    days = np.array(["2024-01-03"] * 4, "datetime64[ns]")
+    assert "2024-01-03" in repr(ska.agreement_report(table, by=days, **options))
+
+
+def test_a_distance_function_is_tabulated_once(rng):
+    calls = []
+    level = lambda a, b: calls.append(1) or abs(a - b)  # noqa: E731
+    ska.agreement_report(
+        simulate(rng, 60, 2),
+        level=level,
+        metrics=["krippendorff"],
+        by=np.arange(60) // 20,
+    )
+    assert len(calls) == 5 * 5

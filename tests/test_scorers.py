@@ -308,3 +308,30 @@ class TestAnnotatorScorer:
         assert self.scores(matrix, pd.DataFrame(X), cv=cv) == close(
             self.scores(votes, cv=cv)
         )
+
+
+@pytest.mark.usefixtures("routing")
+def test_item_order_is_checked_wherever_there_are_ids():
+    ids, scorer = [f"d{at}" for at in range(120)], ska.annotator_scorer("cohen")
+    backwards = ska.RaterMatrix(np.c_[Y, Y], items=ids[::-1])
+    with pytest.raises(ValueError, match="same order"):
+        TunedThresholdClassifierCV(pipeline(), scoring=scorer).fit(
+            X, pd.Series(Y, ids), annotations=backwards
+        )
+    features = pd.DataFrame(X[:4], ["d1", "d0", "unknown", "d3"])
+    with pytest.raises(ValueError, match="same order"):
+        scorer(pipeline().fit(X, Y), features, annotations=backwards[:-5:-1])
+
+
+@pytest.mark.usefixtures("routing")
+def test_weights_follow_the_rows_of_x():
+    model, matrix = (
+        pipeline().fit(X, Y),
+        ska.RaterMatrix(np.c_[Y, Y], items=range(1, 121)),
+    )
+    found = ska.annotator_scorer("cohen")(
+        model, X, annotations=matrix, sample_weight=pd.Series(WEIGHTS)
+    )
+    assert found == close(
+        metrics.cohen_kappa_score(Y, model.predict(X), sample_weight=WEIGHTS)
+    )

@@ -29,7 +29,7 @@ class Krippendorff(Coefficient):
             check_choice("level", level, _LEVELS, " or a distance function")
         self.level = level
         self.weights = level if callable(level) else _LEVELS[level]
-        self.option = f"level={level!r}"
+        self.weights_name = f"level={level!r}"
 
     def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
         sizes = codes.sizes.astype(float)

@@ -21,7 +21,7 @@ MeanSquares = Callable[..., tuple[Any, Any, Any, Any]]
 
 class Intraclass(Coefficient):
     name, title = "icc", "The intraclass correlation"
-    weights, option = "quadratic", title
+    weights, weights_name = "quadratic", title
     works_on_values = True
 
     def __init__(self, form: str = "A,1") -> None:
@@ -137,8 +137,10 @@ class Concordance(Cohen):
     """Lin's coefficient is Cohen's kappa with squared differences of the values."""
 
     name, title = "concordance", "Lin's concordance"
-    option = title
+    weights_name = title
+    floor = -1.0
     refuses_pooling = False
+    for_more_raters = "the intraclass correlation"
 
     def __init__(self) -> None:
         super().__init__("quadratic")

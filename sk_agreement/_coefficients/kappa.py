@@ -25,6 +25,8 @@ from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Codes
 from sk_agreement._ratings.indexing import distinct
 
+_CROWD, _LITTLE_OVERLAP = 10, 10
+
 # Features, and the disagreement expected by chance as a function of their totals.
 Chance = tuple[list[Feature], Callable[..., Any]]
 
@@ -49,15 +51,20 @@ class PercentAgreement(_ChanceCorrected):
     name, title = "percent_agreement", "Percent agreement"
     floor = 0.0
 
+    @property
+    def depends_on_scale(self) -> bool:
+        return self.weights is not None
+
     def chance(self, codes: Codes, distance: Distance) -> Chance:
         return [], lambda: distance.largest
 
 
 class BrennanPrediger(_ChanceCorrected):
     name, title = "brennan_prediger", "Brennan-Prediger's coefficient"
+    depends_on_scale = True
 
     def chance(self, codes: Codes, distance: Distance) -> Chance:
-        expected = distance.mean_on_scale()
+        expected = distance.mean_on_scale
         return [], lambda: expected
 
 
@@ -83,6 +90,7 @@ class Scott(Fleiss):
 
 class GwetAC2(_ChanceCorrected):
     name, title = "ac2", "Gwet's AC2"
+    depends_on_scale = True
     fewest_ratings = 1
 
     def __init__(self, weights: Any = "linear") -> None:
@@ -93,7 +101,7 @@ class GwetAC2(_ChanceCorrected):
         features, diversity = _pooled_chance(codes, Nominal(size))
         if size < 2:
             return [], lambda: 0.0
-        mean = distance.mean_on_scale()
+        mean = distance.mean_on_scale
         largest = distance.largest
         factor = (largest - mean) * size / (size - 1)
         return features, lambda *totals: largest - factor * diversity(*totals)
@@ -156,6 +164,18 @@ class Light(Weighted):
     name, title = "light", "Light's kappa"
     needs = Needs.RATERS
     refuses_pooling = True
+
+    def interval_caveat(self, codes: Codes) -> str | None:
+        if codes.complete or codes.n_raters < _CROWD:
+            return None
+        shared = np.bincount(rater_pairs(codes.entries()).pair)
+        if len(shared) < _CROWD**2 / 2 or np.mean(shared < _LITTLE_OVERLAP) < 0.25:
+            return None
+        return (
+            f"Many pairs of raters share fewer than {_LITTLE_OVERLAP} items. Their "
+            "kappas are biased, so Light's kappa is too low and its interval too "
+            "narrow. Use Conger's kappa or Krippendorff's alpha for a sparse crowd."
+        )
 
     def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
         pairs, size = rater_pairs(codes.entries()), distance.size

@@ -16,7 +16,7 @@ class Kendall(Coefficient):
     name, title = "kendall", "Kendall's W"
     needs = Needs.COMPLETE
     floor = 0.0
-    weights, option = "linear", title
+    weights, weights_name = "linear", title
 
     def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
         entries, size = codes.entries(), distance.size

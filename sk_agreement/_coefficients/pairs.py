@@ -3,11 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from sk_agreement._coefficients.sums import Sums
 from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Codes, Entries, Grid
-from sk_agreement._ratings.indexing import distinct, fits_table, pair_ranges
+from sk_agreement._ratings.indexing import (
+    distinct,
+    fits_table,
+    pair_ranges,
+    refuse_many_pairs,
+)
 
 
 class RaterPairs(NamedTuple):
@@ -30,6 +36,34 @@ def rater_pairs(entries: Entries) -> RaterPairs:
     return RaterPairs(
         raters, pair, entries.row[one], entries.code[one], entries.code[other]
     )
+
+
+def cross_tables(
+    entries: Entries, n_labels: int, weights: Array
+) -> tuple[Array, Array, Grid, Array]:
+    """Every pair of raters' cross-tabulation, as cells that are sorted by pair.
+
+    Gives the pairs of raters, each one's number of cells, and each cell's two
+    labels and total weight. One matrix product makes them all.
+    """
+    size = entries.n_raters
+    keys, place = distinct(entries.rater * n_labels + entries.code, size * n_labels)
+    refuse_many_pairs(
+        min(int(entries.lengths @ (entries.lengths - 1)), len(keys) ** 2) // 2
+    )
+    shape = len(keys), entries.n_rows
+    given, weighed = (
+        Sums(place, entries.row, amount, shape).matrix
+        for amount in (None, weights[entries.row])
+    )
+    cells = sparse.triu(sparse.coo_array(weighed @ given.T), k=1, format="coo")
+    (one, first), (other, second) = (
+        np.divmod(keys[at], n_labels) for at in (cells.row, cells.col)
+    )
+    order = np.argsort(one * size + other, kind="stable")
+    pairs, sizes = np.unique((one * size + other)[order], return_counts=True)
+    labels = Grid((first[order], second[order]), True)
+    return np.column_stack(np.divmod(pairs, size)), sizes, labels, cells.data[order]
 
 
 def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array]:

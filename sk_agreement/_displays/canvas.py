@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sk_agreement._ratings.frames import require
+from sk_agreement._common import require
 from sk_agreement._tasks.formatting import as_text
 
 ROW_LIMIT = 500

@@ -110,7 +110,7 @@ def _copied_gaps(patterns: Ratings, points: Array) -> Entries:
     """Blank items with the raters of the real items at these quantiles."""
     sizes = patterns.codes.sizes
     comparable = sizes + len(patterns.predictions) > 1
-    running = (patterns.counts * comparable).cumsum()
+    running = (patterns.mass * comparable).cumsum()
     rows = running.searchsorted(points * running[-1])
     if patterns.raters is not None:
         return patterns.codes.take(rows).entries()

@@ -1,4 +1,4 @@
-"""From usable ratings to an `Estimate`: patterns, then a model, then a method."""
+"""From usable ratings to an `Estimate`: patterns, then terms, then a method."""
 
 from functools import cached_property
 
@@ -9,14 +9,15 @@ from sk_agreement._coefficients.base import Coefficient, Needs
 from sk_agreement._coefficients.distances import Distance, Quadratic
 from sk_agreement._common import Array
 from sk_agreement._inference import intervals
+from sk_agreement._inference.condensing import condense
 from sk_agreement._inference.contrasts import RATERS, Contrast, added_items
 from sk_agreement._inference.draws import Draws
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._inference.intervals import Interval, Job
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.statistic import Model, Statistic
+from sk_agreement._inference.statistic import Statistic, Terms
 from sk_agreement._inference.units import Units, resampling_units
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.codes import stack
 from sk_agreement._ratings.patterns import find_patterns
 from sk_agreement._ratings.ratings import Ratings
@@ -46,17 +47,17 @@ class Estimator:
         by_rater = contrast is RATERS and coefficient.needs is not Needs.COUNTS
         patterns, self.pattern = find_patterns(ratings, by_rater)
         self.patterns = patterns._replace(
-            frequency=np.bincount(self.pattern, ratings.mass)
+            weight=np.bincount(self.pattern, ratings.mass)
         )
         self.distance = distance or coefficient.distance(ratings.scale)
 
     @cached_property
-    def model(self) -> Model:
-        return Model.of(self.coefficient, self.distance, self.contrast, self.patterns)
+    def _terms(self) -> Terms:
+        return Terms.of(self.coefficient, self.distance, self.contrast, self.patterns)
 
     @cached_property
-    def _model_with_added(self) -> tuple[Model, Array]:
-        """The model on the real patterns, and the features of the added items."""
+    def _terms_with_added(self) -> tuple[Terms, Array]:
+        """The terms on the real patterns, and the features of the added items."""
         real, distance = self.patterns, self.distance
         if real.scale.size == 1:
             # Raters who all said the same could still have said something else.
@@ -71,12 +72,11 @@ class Estimator:
                     np.concatenate, zip(real.predictions, pool.predictions, strict=True)
                 )
             ),
-            frequency=np.append(real.mass, np.zeros(pool.n_rows)),
+            weight=np.append(real.mass, np.zeros(pool.n_rows)),
         )
-        terms, features = Model.of(self.coefficient, distance, self.contrast, both)
-        return Model(terms, features[:, : real.n_rows]), features[
-            :, real.n_rows + place
-        ]
+        terms, features = Terms.of(self.coefficient, distance, self.contrast, both)
+        own, added = features[:, : real.n_rows], features[:, real.n_rows + place]
+        return Terms(terms, own), added
 
     @cached_property
     def _is_split(self) -> Array:
@@ -95,7 +95,7 @@ class Estimator:
     def estimate(
         self,
         settings: Settings,
-        log: Log,
+        log: WarningLog,
         units: Units | None = None,
         draws: Draws | None = None,
     ) -> Estimate | None:
@@ -112,14 +112,14 @@ class Estimator:
             method = "studentized" if self._is_fine(units) else "bayesian"
         if self.patterns.scale.size == 1:
             # The second label that added items bring must not define the score.
-            alone = self.model.on(units)
+            alone = self._terms.on(units)
             if np.isnan(alone.value(alone.totals)):
                 return None
         if method in ("bayesian", "studentized"):
-            model, added = self._model_with_added
-            statistic = model.on(units, added)
+            terms, added = self._terms_with_added
+            statistic = terms.on(units, added)
         else:
-            statistic = self.model.on(units)
+            statistic = self._terms.on(units)
         score = float(statistic.value(statistic.totals))
         if score != score:
             return None
@@ -128,23 +128,25 @@ class Estimator:
             error, interval = self._analytic(statistic, score, units)
         else:
             draws = draws or Draws(settings.generator())
-            job = Job(statistic.for_resampling(), score, units, settings, draws)
+            statistic = condense(
+                statistic, self._compared(units), eagerly=statistic.added is not None
+            )
+            job = Job(statistic, score, units, settings, draws)
             if (found := self._bootstrap(method, job, log)) is None:
                 bayesian = settings._replace(method="bayesian")
                 return self.estimate(bayesian, log, units, draws)
             error, interval = _deviation(found.distribution), found
-        lower, upper = interval.limits(settings.tail)
-        pvalue, floor = None, self.coefficient.floor
+        lower, upper = self._within_range(interval, settings.tail, score)
+        pvalue = None
         if self.contrast.is_difference:
             pvalue = intervals.two_sided_pvalue(interval.limits, settings.n_resamples)
-            lower, upper = max(lower, floor - 1), min(upper, 1 - floor)
-        else:
-            lower, upper = (min(max(x, floor), 1.0) for x in (lower, upper))
+        if caveat := self._caveat:
+            log.caveat(caveat)
         return Estimate(
             score,
             error,
-            float(lower),
-            float(upper),
+            lower,
+            upper,
             settings.confidence_level,
             method,
             round(units.n_items),
@@ -152,6 +154,34 @@ class Estimator:
             interval.distribution,
             pvalue,
         )
+
+    def _within_range(
+        self, interval: Interval, tail: float, score: float
+    ) -> list[float]:
+        """The limits, kept to values that the coefficient can take."""
+        low, high = self.coefficient.floor, 1.0
+        if interval.distribution is not None:
+            # Extrapolation stops at -1, or twice as far from 1 as any resample went.
+            reached = np.append(interval.distribution, score)
+            furthest = np.nanmax(
+                np.abs(reached) if self.contrast.is_difference else 1 - reached
+            )
+            low = max(low, min(-1.0, 1 - 2 * furthest))
+        if self.contrast.is_difference:
+            low, high = low - 1, 1 - low
+        return [float(min(max(x, low), high)) for x in interval.limits(tail)]
+
+    def _compared(self, units: Units) -> Array:
+        """Each unit's weight on the items that have ratings to compare."""
+        if self.coefficient.fewest_ratings > 1 or self.contrast is not RATERS:
+            return units.mass
+        return np.asarray((self.patterns.codes.sizes > 1).astype(float) @ units.loading)
+
+    @cached_property
+    def _caveat(self) -> str | None:
+        if self.contrast is not RATERS:
+            return None
+        return self.coefficient.interval_caveat(self.ratings.codes)
 
     @cached_property
     def _n_raters(self) -> int:
@@ -172,7 +202,9 @@ class Estimator:
             units, _ENOUGH_DISAGREEMENTS
         )
 
-    def _bootstrap(self, method: str | None, job: Job, log: Log) -> Interval | None:
+    def _bootstrap(
+        self, method: str | None, job: Job, log: WarningLog
+    ) -> Interval | None:
         """None where the studentized interval has to give way to the Bayesian."""
         if method == "bayesian":
             return intervals.bayesian(
@@ -181,14 +213,11 @@ class Estimator:
         settings = job.settings
         if method == "studentized":
             interval = intervals.studentized(job)
-            if interval is None:
+            if interval is None or not np.ptp(interval.limits(settings.tail)) > 0:
                 return None
             if settings.method == "auto":
-                lower, upper = interval.limits(settings.tail)
-                sound = interval.n_undefined <= settings.tail * settings.n_resamples / 5
-                return (
-                    interval if sound and lower < upper and np.isfinite(lower) else None
-                )
+                harmless = settings.tail * settings.n_resamples / 5
+                return interval if interval.n_undefined <= harmless else None
         else:
             interval = (intervals.bca if method == "bca" else intervals.percentile)(job)
         log.count_resamples(settings.n_resamples, interval.n_undefined)

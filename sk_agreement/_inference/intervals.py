@@ -21,6 +21,7 @@ _ADDED_SHAPE = 0.5
 _GROSS_SHARE, _FULL_SHARE_FROM = 0.5, 100
 # Quantiles further out than this many deviations rest on too few resamples.
 _FURTHEST_QUANTILE = 2.8
+_MOST_STRETCH = 2
 _NO_ERROR = 1e-12
 
 
@@ -131,7 +132,8 @@ def studentized(job: Job) -> Interval | None:
     """The bootstrap-t interval; None if the sample shows no variation to scale by.
 
     Alone it undercovers when errors are skewed or gross. So it is widened to hold
-    the percentile interval, whose lower limit allows for one gross error.
+    the percentile interval, whose lower limit allows for one gross error. Resamples
+    that lack the one outlier make it explode, so it stops at twice that interval.
     """
     statistic, score, on_log_scale = job.statistic, job.score, not job.is_difference
     error = statistic.value_and_error(statistic.counts)[1]
@@ -164,7 +166,12 @@ def studentized(job: Job) -> Interval | None:
 
     def limits(tail: float) -> tuple[float, float]:
         lower, upper = percentiles(tail)
-        return min(limit(1 - tail), lower), max(limit(tail), upper)
+        furthest = (score + _MOST_STRETCH * (x - score) for x in (lower, upper))
+        ends = zip(
+            (limit(1 - tail), limit(tail)), (lower, upper), furthest, strict=True
+        )
+        lower, upper = (sorted(three)[1] for three in ends)
+        return lower, upper
 
     return Interval(limits, plain.copy(), pivots.n_undefined)
 

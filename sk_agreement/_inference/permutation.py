@@ -16,6 +16,7 @@ from sk_agreement._ratings.ratings import Ratings
 
 SHUFFLE_LIMIT = 50_000_000
 _MOST_DEALT_PATTERNS = 100_000
+_MOST_DEALERS = 16
 _MOST_DEALT_ITEMS = 10**9 - 1  # NumPy's limit for hypergeometric draws
 _MOST_STACKED = 64
 
@@ -75,7 +76,10 @@ def _shuffler(ratings: Ratings, generator: np.random.Generator) -> tuple[Permute
             rows = Ratings(
                 codes.with_codes(shuffled.ravel()), ratings.scale, ratings.raters
             )
-        return rows, consecutive(np.full(count, n_rows), np.ones(count * n_rows))
+        each = np.arange(rows.n_rows)
+        return rows, consecutive(
+            np.full(count, n_rows), np.ones(len(each)), each, len(each)
+        )
 
     # Rank coefficients keep a feature per row, which bounds the tables in a stack.
     return permute, max(8 * n_ratings, BLOCK_SIZE // _MOST_STACKED)
@@ -93,11 +97,11 @@ def _dealer(
         blank = ratings._replace(predictions=())
         totals = [np.bincount(ratings.predictions[0], ratings.counts, size)]
     else:
-        if ratings.codes.n_raters * size > _MOST_DEALT_PATTERNS:
+        if ratings.codes.n_raters > _MOST_DEALERS or size > _MOST_DEALT_PATTERNS:
             return None
         blank = ratings._replace(codes=ratings.codes.recode(np.zeros(size, np.intp)))
     fixed, place = find_patterns(blank, by_rater=not panel)
-    dealt_to = np.ones(fixed.n_rows) if panel else np.minimum(fixed.codes.sizes, 30)
+    dealt_to = np.ones(fixed.n_rows) if panel else fixed.codes.sizes
     n_patterns = (float(size) ** dealt_to).sum()
     most = min(_MOST_DEALT_PATTERNS, ratings.codes.sizes @ ratings.counts / 2)
     if n_patterns > most or ratings.n_items > _MOST_DEALT_ITEMS:

@@ -11,15 +11,14 @@ from sk_agreement._coefficients.sums import as_dense
 from sk_agreement._common import Array
 from sk_agreement._inference.contrasts import plain_contrast
 from sk_agreement._inference.settings import BLOCK_SIZE
-from sk_agreement._inference.statistic import Model
+from sk_agreement._inference.statistic import Terms
 from sk_agreement._ratings.indexing import offsets
 from sk_agreement._ratings.ratings import Ratings
 
 
-def consecutive(sizes: Array, weights: Array) -> Any:
-    """Rows x samples, where each sample takes the next `size` rows."""
-    rows = np.arange(len(weights))
-    return sparse.csc_array((weights, rows, offsets(sizes)), (len(rows), len(sizes)))
+def consecutive(sizes: Array, weights: Array, rows: Array, n_rows: int) -> Any:
+    """Rows x samples, where each sample takes the next `size` of these `rows`."""
+    return sparse.csc_array((weights, rows, offsets(sizes)), (n_rows, len(sizes)))
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -31,8 +30,8 @@ def score_samples(
     n_items: Array,
 ) -> Array:
     """The score under each column of `weights`, a dense or sparse rows x samples."""
-    rows = rows._replace(frequency=weights.sum(axis=1), weight=None)
-    (term,), features = Model.of(coefficient, distance, plain_contrast(rows), rows)
+    rows = rows._replace(frequency=None, weight=weights.sum(axis=1))
+    (term,), features = Terms.of(coefficient, distance, plain_contrast(rows), rows)
     scores = np.empty(len(n_items))
     step = max(1, BLOCK_SIZE // term.stop)
     for start in range(0, len(scores), step):

@@ -40,9 +40,10 @@ def align(data: Any, ratings: Ratings, name: str) -> tuple[Any, Array | None]:
             keys = index.tolist()
             if keys == items.values:
                 return data, None
-            if is_default_index(index):
+            if _holds_row_numbers(index, set(keys), set(items.values)):
                 raise ValueError(
-                    f"{name} has a default index (0, 1, ...), but the items have the "
+                    f"{name} has a default index of row numbers ({listed(keys, 3)}), "
+                    "but the items have the "
                     f"ids {listed(items.values, 3)}. Set its index to the item ids, "
                     "or pass .to_numpy() if it is already in the items' order."
                 )
@@ -57,6 +58,12 @@ def align(data: Any, ratings: Ratings, name: str) -> tuple[Any, Array | None]:
         check_same_order(known, index, name)
     check_length(len(data), ratings, name)
     return data, None
+
+
+def _holds_row_numbers(index: Any, keys: set[Any], ids: set[Any]) -> bool:
+    """Whether an index is the default one, or what sorting or filtering left of it."""
+    unnamed = index.name is None and index.dtype.kind in "iu"
+    return is_default_index(index) or (unnamed and not (keys <= ids or ids <= keys))
 
 
 def check_length(length: int, ratings: Ratings, name: str) -> None:
@@ -143,6 +150,9 @@ def read_groups(data: Any, ratings: Ratings, name: str) -> tuple[Array, Array]:
         parts = split_table(data, name).columns()
     numbers, ids = number_ids([p if rows is None else p.take(rows) for p in parts])
     _refuse_gaps(numbers < 0, ratings, name)
+    if len(parts) == 1 and parts[0].ordered:
+        order = np.argsort(positions(parts[0].values.tolist(), ids.tolist()))
+        return np.argsort(order)[numbers], ids[order]
     return numbers, ids
 
 

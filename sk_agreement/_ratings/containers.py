@@ -14,7 +14,7 @@ from sk_agreement._ratings.factorize import (
     factorize,
     from_objects,
 )
-from sk_agreement._ratings.ids import index_of, plain_list
+from sk_agreement._ratings.ids import index_of, is_default_index, plain_list
 from sk_agreement._ratings.ratings import HoldsRatings
 
 _PLAIN = (np.ndarray, list)
@@ -198,14 +198,21 @@ def _from_rows(rows: Sequence[Any], name: str) -> Table:
 
 
 def check_same_order(known: Any, index: Any, name: str) -> Any:
-    """Raise if two pandas indexes hold the same entries in different orders.
+    """Raise if two pandas indexes hold the same items at different positions.
 
     Either may be None. Returns the index to check later arguments against.
     """
     if known is None or index is None:
         return index if known is None else known
-    differs = len(known) == len(index) and not known.equals(index)
-    if differs and set(known) == set(index) and known.tolist() != index.tolist():
+    if len(known) != len(index) or known.equals(index):
+        return known
+    ours, theirs = known.tolist(), index.tolist()
+    shared = set(ours) & set(theirs)
+    # A default index may only number the rows, unless the other has just those.
+    numbered = is_default_index(known) or is_default_index(index)
+    enough = len(set(ours + theirs)) if numbered else len(set(ours)) / 2
+    moved = any(a != b and a in shared for a, b in zip(ours, theirs, strict=True))
+    if moved and len(shared) >= enough:
         raise ValueError(
             f"{name} has the same index entries as the other ratings in a different "
             "order, but items are paired by position. Align it with "

@@ -53,6 +53,16 @@ def encode_confusion(data: Any, labels: Scale | None) -> Ratings:
         for names, size in zip((row_header, columns), counts.shape, strict=True)
     ]
     (down, across), scale = encode(axes, "table", labels.blanks if labels else ())
+    if (
+        scale.kind == "text"
+        and counts.shape[0] == counts.shape[1] > 1
+        and not {*down} & {*across}
+    ):
+        raise ValueError(
+            f"table's rows ({listed(scale.decode(down), 3)}) and columns "
+            f"({listed(scale.decode(across), 3)}) share no label. Give both axes the "
+            "same labels, or pass .to_numpy() if they are in the same order."
+        )
     row, column = counts.nonzero()
     grid = Grid((down[row], across[column]), False)
     return Ratings(grid, scale, range(2), (), counts[row, column], counted=True)

@@ -125,6 +125,10 @@ def _from_array(data: Array, name: str) -> Factors:
     if kind in "US" and data.size > _SAMPLE and data.itemsize:
         codes, values = _by_hash(data.ravel())
         return Factors(codes.reshape(data.shape), values.astype(object), True)
+    if kind in "mM" and np.datetime_data(data.dtype)[0] == "ns":
+        # Finer units would come out of tolist as bare integers.
+        coarse = data.astype(f"{kind}8[us]")
+        data = coarse if np.array_equal(coarse, data, equal_nan=True) else data
     flat = from_objects(data.ravel().tolist(), name)
     return flat._replace(codes=flat.codes.reshape(data.shape))
 

@@ -68,13 +68,17 @@ def ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
 
 def pair_ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
     """`ranges` for pairs of ratings, whose number is quadratic in the panel size."""
-    if sizes.sum() > PAIR_LIMIT:
-        raise ValueError(
-            f"This job needs {sizes.sum():,} pairs of ratings of the same item, past "
-            f"the limit of {PAIR_LIMIT:,}. Use fewer raters per item or a sample of "
-            "the items."
-        )
+    refuse_many_pairs(int(sizes.sum()))
     return ranges(starts, sizes)
+
+
+def refuse_many_pairs(count: int) -> None:
+    if count > PAIR_LIMIT:
+        raise ValueError(
+            f"This job needs {count:,} pairs of ratings of the same item, past the "
+            f"limit of {PAIR_LIMIT:,}. Use fewer raters per item or a sample of the "
+            "items."
+        )
 
 
 def batches(costs: Array, budget: int) -> Iterator[slice]:

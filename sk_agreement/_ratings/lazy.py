@@ -12,7 +12,7 @@ from sk_agreement._ratings.containers import Table, as_frame
 from sk_agreement._ratings.factorize import Factors, factorize
 from sk_agreement._ratings.ids import number_ids
 from sk_agreement._ratings.labels import in_natural_order, is_missing
-from sk_agreement._ratings.layout import check_column_names, id_column
+from sk_agreement._ratings.layout import check_column_names
 from sk_agreement._ratings.long import LongColumns, missing_id, repeated_rating
 from sk_agreement._ratings.patterns import PATTERN_LIMIT, refuse_many_patterns
 from sk_agreement._ratings.ratings import Ratings
@@ -28,11 +28,13 @@ def count_wide(data: Any, labels: Scale | None, name: str) -> Ratings:
     """Pattern counts of a lazy frame with one column per rater."""
     frame = as_frame(data)
     raters = frame.collect_schema().names()
-    if id_names := check_column_names(raters, name):
-        raise id_column(name, id_names[0], "so says its name")
-    columns, frequency = _count(frame, raters, name)
-    trusted = frequency.max(initial=0) > 1
-    ratings = encode_table(Table(columns, raters), labels, name, trusted)
+    check_column_names(raters, name)
+    names = [str(rater) for rater in raters]
+    if names != raters:  # Only Dask allows them, and Narwhals does not.
+        frame = as_frame(data.rename(columns=dict(zip(raters, names, strict=True))))
+    columns, frequency = _count(frame, names, name)
+    merged = frequency.max(initial=0) > 1
+    ratings = encode_table(Table(columns, raters), labels, name, merged)
     return ratings._replace(frequency=frequency, counted=True)
 
 
@@ -42,12 +44,22 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
     schema = frame.collect_schema()
     names.check(schema.names())
     frame = frame.select(*names.all)
-    frame, dtype = frame.filter(~nw.col(names.rating).is_null()), schema[names.rating]
+    dtype = schema[names.rating]
+    if not (
+        dtype.is_numeric() or dtype in (nw.Boolean, nw.String, nw.Categorical, nw.Enum)
+    ):
+        raise ValueError(
+            f"Column {names.rating!r} of a lazy frame must hold numbers or text, but "
+            f"has the type {dtype}. Convert it, or collect the frame first."
+        )
+    # Blank text stays for now, since `labels` may list it.
+    value = nw.col(names.rating)
+    frame = frame.filter(
+        ~(_is_missing(value, dtype) if dtype.is_float() else value.is_null())
+    )
     if dtype.is_decimal():
         frame = frame.with_columns(nw.col(names.rating).cast(nw.Float64))
     floats = dtype.is_float() or dtype.is_decimal()
-    if floats:
-        frame = frame.filter(~nw.col(names.rating).is_nan())
 
     (*parts, given), _ = _count(frame, [*names.rater, names.rating], "data")
     (coded,), scale = encode([given], "data", labels.blanks if labels else ())
@@ -56,11 +68,6 @@ def count_long(data: Any, names: LongColumns, labels: Scale | None) -> Ratings:
     if (numbers < 0).any():
         raise missing_id("rater", names.rater, "some rows")
     raters = in_natural_order(ids.tolist(), "id")
-    if scale.kind not in ("number", "text"):
-        raise ValueError(
-            f"Column {names.rating!r} of a lazy frame must hold numbers or text, but "
-            f"holds {listed(scale.labels, 3)}. Convert it, or collect the frame first."
-        )
     if not raters:
         return Ratings(Grid(np.zeros((0, 0), np.intp), True), scale, raters)
 
@@ -133,13 +140,21 @@ def _count_items(
 def _check_keys(frame: Any, names: LongColumns) -> None:
     """Refuse rows without an item id, and repeated (item, rater) rows."""
     keys = [*names.item, *names.rater]
-    nameless = nw.all_horizontal(nw.col(*names.item).is_null(), ignore_nulls=False)
+    schema = frame.collect_schema()
+    blank = (_is_missing(nw.col(column), schema[column]) for column in names.item)
+    nameless = nw.all_horizontal(*blank, ignore_nulls=False)
     faults = _counts(frame, keys).filter((nw.col(_COUNT) > 1) | nameless)
     for row in faults.head(1).collect().iter_rows(named=True):
         item, rater = ([row[c] for c in part] for part in (names.item, names.rater))
         if all(map(is_missing, item)):
             raise missing_id("item", names.item, "some rows")
         raise repeated_rating(listed(item), listed(rater), "Remove the repeats first")
+
+
+def _is_missing(column: nw.Expr, dtype: Any) -> nw.Expr:
+    if dtype == nw.String:
+        return column.is_null() | (column.str.strip_chars() == "")
+    return column.is_null() | column.is_nan() if dtype.is_float() else column.is_null()
 
 
 def _counts(frame: Any, keys: Sequence[str]) -> Any:

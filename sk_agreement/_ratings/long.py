@@ -92,6 +92,7 @@ def encode_long(
 
     rated = slice(None) if code.min(initial=0) >= 0 else (code >= 0).nonzero()[0]
     row, rater, code = row[rated], rater[rated], code[rated]
+    code = code.copy()  # It may still be a view of the user's array.
     cell = row * len(raters) + rater
     if (cell[1:] <= cell[:-1]).any():
         kept, repeat = _one_per_cell(cell, len(items) * len(raters), duplicates)

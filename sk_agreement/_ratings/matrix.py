@@ -24,14 +24,10 @@ from sk_agreement._ratings.ids import (
 from sk_agreement._ratings.indexing import lookup
 from sk_agreement._ratings.lazy import count_long
 from sk_agreement._ratings.long import LongColumns, encode_long
-from sk_agreement._ratings.ratings import (
-    HoldsRatings,
-    Ratings,
-    on_declared_scale,
-    settle_scale,
-)
+from sk_agreement._ratings.ratings import HoldsRatings, Ratings
 from sk_agreement._ratings.reading import no_items, read_table
 from sk_agreement._ratings.scale import Scale, declare
+from sk_agreement._ratings.settling import on_declared_scale, settle_scale
 
 
 class RaterMatrix(HoldsRatings):
@@ -397,6 +393,11 @@ def _finish(ratings: Ratings, labels: Scale | None, name: str) -> Ratings:
 
 
 def _find(wanted: list[Any], known: Any, name: str) -> Array:
+    if wanted and type(wanted[0]) is bool and type(known[0]) is not bool:
+        raise ValueError(
+            f"{name} must list ids, but got a mask of True and False. Pass the ids, "
+            "or index the rows with ratings[mask]."
+        )
     found = positions(known, wanted)
     if (found < 0).any():
         unknown = [wanted[at] for at in np.flatnonzero(found < 0).tolist()]

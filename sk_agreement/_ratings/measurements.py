@@ -11,7 +11,7 @@ from sk_agreement._ratings.containers import check_same_order
 from sk_agreement._ratings.ids import index_of
 from sk_agreement._ratings.layout import check_column_names
 
-_FEW_ITEMS = 100
+_FEWEST_ITEMS = 100
 _MOST_RATERS = 12
 _GLANCE = 64
 
@@ -42,7 +42,7 @@ def read_measurements(y1: Any, y2: Any) -> Measurements | None:
         columns = np.asarray(y1), np.asarray(y2)
     else:
         return None
-    if not 2 <= len(columns) <= _MOST_RATERS or len(columns[0]) < _FEW_ITEMS:
+    if not 2 <= len(columns) <= _MOST_RATERS or len(columns[0]) < _FEWEST_ITEMS:
         return None
     fractions = np.modf([column[:_GLANCE] for column in columns])[0]
     if np.isnan(fractions).any() or not fractions.any(axis=1).all():

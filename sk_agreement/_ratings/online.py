@@ -1,29 +1,31 @@
 """OnlineAgreement: pattern counts that are updated as ratings arrive."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
-from sk_agreement._common import listed, plural, shown
-from sk_agreement._ratings.alignment import as_amounts, check_amounts
+from sk_agreement._common import listed, plural
+from sk_agreement._ratings.checkpoints import (
+    Checkpoint,
+    Pattern,
+    read_checkpoint,
+    summed,
+    write_checkpoint,
+)
 from sk_agreement._ratings.codes import Grid
-from sk_agreement._ratings.containers import is_lazy, named_columns, native
-from sk_agreement._ratings.factorize import factorize
-from sk_agreement._ratings.frames import make_frame
+from sk_agreement._ratings.containers import is_lazy, native
+from sk_agreement._ratings.factorize import Factors, Origin
 from sk_agreement._ratings.indexing import lookup, object_array
 from sk_agreement._ratings.labels import (
     as_label,
     common_kind,
-    in_natural_order,
-    label_array,
 )
-from sk_agreement._ratings.patterns import find_patterns, refuse_many_patterns, tally
+from sk_agreement._ratings.patterns import collapse, refuse_many_patterns
 from sk_agreement._ratings.ratings import HoldsRatings, Ratings
 from sk_agreement._ratings.reading import no_items, read_ratings
 from sk_agreement._ratings.scale import Scale, declare, encode, refuse_strays
-
-Pattern = tuple[Any, ...]
 
 
 class OnlineAgreement(HoldsRatings):
@@ -31,7 +33,8 @@ class OnlineAgreement(HoldsRatings):
 
     Pass it as the table to any metric, interval or report. Memory depends on the
     number of distinct patterns, at most 1,000,000, and not on the items seen.
-    Streams merge with ``+``. A rejected call leaves the stream unchanged.
+    Streams merge with ``+``. A rejected call leaves the stream unchanged. Batches
+    with column names are aligned by them, and their categories join the scale.
 
     Parameters
     ----------
@@ -50,9 +53,9 @@ class OnlineAgreement(HoldsRatings):
     """
 
     def __init__(self, labels: Any = None) -> None:
-        self._declared = declare(labels)
-        self._allowed = self._declared and frozenset(self._declared.labels.tolist())
-        self._blanks = self._declared.blanks if self._declared else ()
+        # The labels that were declared, or else the categories of the batches.
+        self._scale = declare(labels)
+        self._names: tuple[str, ...] | None = None
         self._counts: dict[Pattern, int] = {}
         self._example: Any = None
         # The coded patterns outlive updates that only change their counts.
@@ -99,23 +102,21 @@ class OnlineAgreement(HoldsRatings):
         if all(_is_empty(batch) for batch in (y1, y2) if batch is not None):
             return
         batch = read_ratings(y1, y2, self._declared).weighted_rows()
-        batch.rater_ids("A stream")
+        raters = batch.rater_ids("A stream")
         if batch.predictions:
             raise ValueError(
                 "update_many takes one table or two label arrays, but got a panel and "
                 "predictions. Add the predictions to the table as another column."
             )
-        patterns = tally(batch)
-        counts = patterns.counts
-        if patterns is batch:
-            patterns, place = find_patterns(batch, by_rater=True)
-            counts = np.bincount(place, counts)
+        patterns = collapse(batch, by_rater=True)
         refuse_many_patterns(patterns.n_rows, "The stream")
-        labels = [as_label(x, "y1", self._blanks) for x in batch.scale.labels.tolist()]
-        table = object_array(labels)
-        columns = lookup(table, patterns.codes.grid().matrix, None).tolist()
-        rows = zip(zip(*columns, strict=True), map(int, counts), strict=True)
-        self._add(_summed(rows), "update_many")
+        blanks = {*self._blanks, *batch.scale.blanks}
+        labels = [as_label(x, "y1", blanks) for x in batch.scale.labels.tolist()]
+        columns = lookup(object_array(labels), patterns.codes.grid().matrix, None)
+        rows = zip(*columns.tolist(), strict=True)
+        counts = summed(zip(rows, map(int, patterns.counts), strict=True))
+        scale = batch.scale if batch.scale.origin >= Origin.CATEGORIES else None
+        self._merge(counts, _usable_names(raters) if y2 is None else None, scale, "y1")
 
     def revert(self, *ratings: Any) -> None:
         """Remove one item that was added earlier.
@@ -153,9 +154,10 @@ class OnlineAgreement(HoldsRatings):
                 f"Cannot merge streams with different labels: [{listed(scales[0])}] "
                 f"and [{listed(scales[-1])}]. Give both the same labels."
             )
-        merged = type(self)(scales[0] if scales else None)
-        merged._add(self._counts, "The first stream")
-        merged._add(other._counts, "The second stream")
+        merged = type(self)()
+        merged._scale = self._declared or other._declared
+        for part, name in ((self, "The first stream"), (other, "The second stream")):
+            merged._merge(part._counts, part._names, part._scale, name)
         return merged
 
     def __radd__(self, other: int) -> Self:
@@ -186,8 +188,9 @@ class OnlineAgreement(HoldsRatings):
         Returns
         -------
         dataframe
-            A row per pattern, with columns ``rater_0``, ``rater_1``, ... and
-            ``count``. Declared labels come first, in order, as rows of count 0.
+            A row per pattern, with a column per rater (``rater_0``, ``rater_1``, ...
+            unless they have names) and ``count``. Rows of count 0 come first and
+            hold the scale, if one was given.
 
         Examples
         --------
@@ -197,12 +200,10 @@ class OnlineAgreement(HoldsRatings):
            rater_0  rater_1  count
         0        1        2      3
         """
-        n_raters = len(next(iter(self._counts), (None, None)))
-        labels = self._declared.labels.tolist() if self._declared else []
-        rows = [*((label,) * n_raters for label in labels), *self._counts]
-        columns = {f"rater_{at}": [row[at] for row in rows] for at in range(n_raters)}
-        counts = [0] * len(labels) + list(self._counts.values())
-        return make_frame({**columns, "count": counts}, backend)
+        n_raters = len(self._names or next(iter(self._counts), (None, None)))
+        return write_checkpoint(
+            Checkpoint(self._counts, self._names, self._scale), n_raters, backend
+        )
 
     @classmethod
     def from_dataframe(cls, data: Any, *, labels: Any = None) -> Self:
@@ -225,28 +226,48 @@ class OnlineAgreement(HoldsRatings):
         >>> OnlineAgreement.from_dataframe(counts)
         OnlineAgreement(10 items, 2 raters, 2 patterns)
         """
-        columns = dict(named_columns(native(data), "data") or ())
-        expected = [*(f"rater_{at}" for at in range(len(columns) - 1)), "count"]
-        if len(columns) < 3 or set(columns) != set(expected):
-            raise ValueError(
-                "data must have the columns rater_0, rater_1, ... and count, as from "
-                f"to_dataframe, but got {listed(columns) or shown(data)}. Drop or "
-                "rename the others; write a CSV file without its index."
-            )
-        counts = as_amounts(columns["count"], "count")
-        if counts.any():
-            check_amounts(counts, "count", whole=True)
-        sources = [factorize(columns[name], "data") for name in expected[:-1]]
-        blanks = {x for x in sources[0].values.tolist() if isinstance(x, str)}
-        codes, scale = encode(sources, "data", blanks)
-        decoded = lookup(scale.labels.astype(object), np.array(codes), None)
-        if labels is None and not counts.all():
-            labels = list(dict.fromkeys(decoded[0, counts == 0]))
-        stream = cls(labels)
-        patterns = map(stream._pattern, decoded.T[counts > 0].tolist())
-        rows = zip(patterns, map(int, counts[counts > 0]), strict=True)
-        stream._add(_summed(rows), "data")
+        stream, (counts, names, scale) = cls(labels), read_checkpoint(data)
+        if labels is None and scale is not None and scale.origin is Origin.DECLARED:
+            stream._scale = scale
+        stream._merge(counts, names, scale, "data")
         return stream
+
+    @property
+    def _declared(self) -> Scale | None:
+        scale = self._scale
+        return scale if scale and scale.origin is Origin.DECLARED else None
+
+    @property
+    def _blanks(self) -> Collection[str]:
+        return self._scale.blanks if self._scale else ()
+
+    def _merge(
+        self,
+        counts: Mapping[Pattern, int],
+        names: tuple[str, ...] | None,
+        scale: Scale | None,
+        name: str,
+    ) -> None:
+        """Add a batch, with the raters' names and the categories that it brings."""
+        known = self._names
+        if names and known and names != known and not set(names).isdisjoint(known):
+            if set(names) != set(known):
+                raise ValueError(
+                    f"{name} has the raters {listed(names)}, but the stream has "
+                    f"{listed(known)}. Give it the same columns, with None for a gap."
+                )
+            reorder = itemgetter(*map(names.index, known))
+            counts = {reorder(pattern): count for pattern, count in counts.items()}
+        merged = self._scale
+        if scale is not None and not self._declared:
+            scale = scale._replace(origin=Origin.CATEGORIES)
+            merged = _union([self._scale, scale], ())
+            if self._counts and self._example is not None:
+                common_kind([self._example, *merged.labels[:1]], name)
+        self._add(counts, name)
+        self._names, self._scale = known or names, merged
+        if scale is not None:
+            self._coded = None
 
     def _pattern(self, ratings: Iterable[Any]) -> Pattern:
         pattern = tuple([as_label(x, "ratings", self._blanks) for x in ratings])
@@ -277,8 +298,10 @@ class OnlineAgreement(HoldsRatings):
             )
         refuse_many_patterns(len(self._counts) + len(new), "The stream")
         labels = {label for pattern in new for label in pattern} - {None}
-        if self._declared and self._allowed:
-            refuse_strays(labels - self._allowed, self._declared.labels, name)
+        if declared := self._declared:
+            refuse_strays(
+                labels.difference(declared.labels.tolist()), declared.labels, name
+            )
         if self._counts and self._example is not None:
             labels.add(self._example)
         common_kind(labels, "The stream")
@@ -291,14 +314,14 @@ class OnlineAgreement(HoldsRatings):
             self._coded = self._code_patterns()
         grid, scale = self._coded
         frequency = np.fromiter(self._counts.values(), float, len(self._counts))
-        return Ratings(grid, scale, range(grid.n_raters), (), frequency, counted=True)
+        raters = self._names or range(grid.n_raters)
+        return Ratings(grid, scale, raters, (), frequency, counted=True)
 
     def _code_patterns(self) -> tuple[Grid, Scale]:
         scale = self._declared
         if scale is None:
             seen = {label for pattern in self._counts for label in pattern} - {None}
-            kind = common_kind(seen, "The stream")
-            scale = Scale(label_array(in_natural_order(seen, kind), kind), kind)
+            scale = _union([self._scale], seen)
         code_of = {label: at for at, label in enumerate(scale.labels.tolist())}
         columns = zip(*self._counts, strict=True)
         matrix = np.array([[code_of.get(x, -1) for x in column] for column in columns])
@@ -309,8 +332,15 @@ def _is_empty(batch: Any) -> bool:
     return hasattr(batch, "__len__") and not is_lazy(batch) and len(batch) == 0
 
 
-def _summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
-    counts: dict[Pattern, int] = {}
-    for pattern, count in rows:
-        counts[pattern] = counts.get(pattern, 0) + count
-    return counts
+def _usable_names(raters: Sequence[Any]) -> tuple[str, ...] | None:
+    """The raters' names, if they can head the columns of a checkpoint."""
+    plain = all(isinstance(name, str) and name != "count" for name in raters)
+    return tuple(raters) if plain and len(set(raters)) == len(raters) else None
+
+
+def _union(scales: Iterable[Scale | None], seen: Collection[Any]) -> Scale:
+    """The scale of a table whose columns have these categories, and these labels."""
+    sources = [scale.factors(np.arange(scale.size)) for scale in scales if scale]
+    sources.append(Factors(np.arange(len(seen)), object_array(seen), complete=True))
+    blanks = {x for source in sources for x in source.values if isinstance(x, str)}
+    return encode(sources, "The stream", blanks)[1]

@@ -82,6 +82,8 @@ def tally(ratings: Ratings) -> Ratings:
     digits = _Digits.of(ratings)
     if digits is None:
         return ratings
+    if ratings.weight is not None and not ratings.weight.all():
+        return tally(ratings.weighted_rows())  # They must not count as items.
     frequency, bound = ratings.frequency, digits.bound
     mass = ratings.weight if frequency is None else ratings.mass
     counts = np.zeros(bound, dtype=np.intp if frequency is None else float)
@@ -111,6 +113,17 @@ def merge_interchangeable(ratings: Ratings) -> Ratings:
     """`tally`, unless an interval would have to tell the items apart."""
     plain = ratings.weight is None and ratings.group is None
     return tally(ratings) if plain else ratings
+
+
+def collapse(ratings: Ratings, by_rater: bool) -> Ratings:
+    """`tally` for any table: one row for each pattern, whatever that costs."""
+    ratings = tally(ratings)
+    patterns, place = find_patterns(ratings, by_rater)
+    counts = np.bincount(place, ratings.counts)
+    weight = (
+        None if ratings.weight is None else np.bincount(place, ratings.mass) / counts
+    )
+    return patterns._replace(frequency=counts, weight=weight)
 
 
 def find_patterns(ratings: Ratings, by_rater: bool) -> tuple[Ratings, Array]:

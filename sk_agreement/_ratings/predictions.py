@@ -22,9 +22,11 @@ from sk_agreement._ratings.containers import (
 from sk_agreement._ratings.factorize import Factors, Origin
 from sk_agreement._ratings.ids import refuse_repeats
 from sk_agreement._ratings.indexing import lookup
-from sk_agreement._ratings.ratings import HoldsRatings, Ratings, settle_scale
+from sk_agreement._ratings.layout import is_id_name
+from sk_agreement._ratings.ratings import HoldsRatings, Ratings
 from sk_agreement._ratings.reading import with_predictions
 from sk_agreement._ratings.scale import Scale, encode
+from sk_agreement._ratings.settling import settle_scale
 
 
 def check_missing(missing: str) -> None:
@@ -56,6 +58,12 @@ def read_models(
     elif (named := named_columns(data, name)) is not None:
         models = [model for model, _ in named]
         refuse_repeats(models, name)
+        for column in filter(is_id_name, models):
+            raise ValueError(
+                f"Column {shown(column)} of predictions looks like an item id, not a "
+                "model. Drop it, make it the index or rename it; for a long table use "
+                "RaterMatrix.from_long."
+            )
         if not named or dimensions(named[0][1]) == 0:
             raise ValueError(
                 "predictions must map each model's name to its labels, but got "
@@ -87,10 +95,9 @@ def _refuse_probabilities(columns: list[Factors]) -> None:
 def _from_matrix(models: Ratings, panel: Ratings) -> tuple[list[Any], list[Factors]]:
     names = list(models.rater_ids("predictions"))
     models.require_item_order("predictions")
-    columns = [models.scale.factors(codes) for codes in models.codes.grid().columns]
     # The panel decides the scale; these labels only have to fit it.
-    origin = min(models.scale.origin, Origin.CATEGORIES)
-    columns = [column._replace(origin=origin) for column in columns]
+    labels = models.scale.labels.astype(object)
+    columns = [Factors(codes, labels) for codes in models.codes.grid().columns]
     own, known = models.items, panel.items
     if own and known and own.keyed and known.keyed:
         rows = rows_by_id(own.values, known, "predictions")
@@ -181,7 +188,7 @@ def _refuse_skips(
     items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
     fault = "is missing"
     if strays:
-        fault += f" or off the scale ({listed(strays, 3)} not in labels)"
+        fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
     drop = ", or pass missing='drop' to use the items that all models share"
     raise ValueError(
         f"{name} {fault} for {plural(len(items), 'item')}: {listed(items)}. Skipping "

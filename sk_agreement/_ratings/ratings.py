@@ -6,13 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sk_agreement._common import Array, listed, plural, warn
+from sk_agreement._common import Array
 from sk_agreement._ratings.codes import Codes
-from sk_agreement._ratings.factorize import Origin
 from sk_agreement._ratings.ids import Ids
 from sk_agreement._ratings.indexing import lookup
-from sk_agreement._ratings.labels import common_kind, doubts_about
-from sk_agreement._ratings.scale import Scale, refuse_strays
+from sk_agreement._ratings.scale import Scale
 
 
 class Ratings(NamedTuple):
@@ -127,79 +125,3 @@ class HoldsRatings(ABC):
 
     @abstractmethod
     def _encoded(self) -> Ratings: ...
-
-
-def settle_scale(
-    ratings: Ratings, labels: Scale | None = None, unweighted: bool = False
-) -> Ratings:
-    """Fix the scale for scoring: `labels` if given, else without unused labels.
-
-    An `unweighted` coefficient refuses fractions that nobody declared.
-    """
-    scale = ratings.scale
-    if labels is not None:
-        return _select(ratings, labels, unweighted)
-    if scale.origin is Origin.SEEN:
-        ratings = _without_unused(ratings)
-        scale = ratings.scale
-    if unweighted and scale.origin < Origin.CATEGORIES:
-        _refuse_fractions(scale.labels, scale.kind)
-    if scale.kind == "text" and not scale.checked:
-        if doubts := doubts_about(scale.labels.tolist()):
-            warn(doubts)
-        ratings = ratings._replace(scale=scale._replace(checked=True))
-    return ratings
-
-
-def on_declared_scale(ratings: Ratings, labels: Scale, name: str) -> Ratings:
-    """Move ratings to a scale that must hold every one of them."""
-    new_codes, strays, _ = _strays(ratings, labels)
-    refuse_strays(strays.tolist(), labels.labels, name)
-    return ratings.recode(new_codes, labels)
-
-
-def _without_unused(ratings: Ratings) -> Ratings:
-    totals = ratings.label_totals()
-    if np.count_nonzero(totals) == len(totals):
-        return ratings
-    used = totals > 0
-    scale = ratings.scale._replace(labels=ratings.scale.labels[used])
-    return ratings.recode(np.maximum(used.cumsum() - 1, 0), scale)
-
-
-def _strays(ratings: Ratings, labels: Scale) -> tuple[Array, Array, Array]:
-    """New codes, the labels in use that have none, and how often each was given."""
-    totals = ratings.label_totals(ratings.frequency)
-    used = totals.nonzero()[0]
-    seen = ratings.scale.labels[used]
-    common_kind(seen[:1].tolist() + labels.labels[:1].tolist(), "labels with the data")
-    new_codes = np.zeros(ratings.scale.size, dtype=np.intp)
-    new_codes[used] = labels.codes_of(seen)
-    stray = new_codes < 0
-    return new_codes, ratings.scale.labels[stray], totals[stray]
-
-
-def _select(ratings: Ratings, labels: Scale, unweighted: bool) -> Ratings:
-    new_codes, strays, totals = _strays(ratings, labels)
-    if len(strays):
-        if unweighted and ratings.scale.origin < Origin.CATEGORIES:
-            _refuse_fractions(strays, labels.kind)
-        warn(
-            f"Left out {plural(totals.sum(), 'rating')} outside labels: "
-            f"{listed(strays)}. Add them to labels to count them."
-        )
-    return ratings.recode(new_codes, labels)
-
-
-def _refuse_fractions(labels: Array, kind: str) -> None:
-    if kind != "number" or labels.dtype.kind in "ib":
-        return
-    fractions = labels[labels % 1 != 0]
-    if len(fractions):
-        raise ValueError(
-            f"The ratings hold continuous values ({listed(fractions, 3)}), but an "
-            "unweighted coefficient needs categories. If these are predicted "
-            "probabilities, pass the predicted labels. For measurements use "
-            "weights=..., level='interval' or the ICC; for true categories, list "
-            "them in labels=[...]."
-        )

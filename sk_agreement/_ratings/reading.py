@@ -72,11 +72,12 @@ def read_table(data: Any, labels: Scale | None, name: str) -> Ratings:
     elif n_dimensions == 1 and not len(data):
         raise no_items(name)
     else:
-        records = isinstance(data, list) and isinstance(data[0], Mapping)
+        rows = list(data.values()) if isinstance(data, Mapping) else data
+        records = isinstance(rows, list) and isinstance(rows[0], Mapping)
         raise ValueError(
             f"{name} must be a table of items x raters, but got {shown(data)}. "
             + (
-                "Use RaterMatrix.from_long for records."
+                "Use RaterMatrix.from_long for records, or make a dataframe of it."
                 if records
                 else "Pass one column per rater, or a label array for each of two."
             )

@@ -11,13 +11,12 @@ from sk_agreement._ratings.scale import Scale, encode_compactly
 
 
 def encode_table(
-    table: Table, labels: Scale | None, name: str, trusted: bool = False
+    table: Table, labels: Scale | None, name: str, merged: bool = False
 ) -> Ratings:
-    """Put the columns on one scale; a `trusted` table skips the layout checks."""
+    """Put the columns on one scale; `merged` rows are patterns, not items."""
     if not table.raters:
         raise ValueError(f"{name} has no raters. Pass one column for each.")
-    if not trusted:
-        check_layout(table, labels, name)
+    check_layout(table, labels, name, merged)
     codes, scale, complete = encode_compactly(
         table.blocks, name, labels.blanks if labels else ()
     )

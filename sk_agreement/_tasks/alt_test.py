@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sk_agreement._common import check_between, check_choice, check_count, listed, shown
-from sk_agreement._inference.replacement import ReplacementTest, Verdict
+from sk_agreement._inference.alt_test import ReplacementTest, Verdict
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.predictions import (
     check_missing,
@@ -60,6 +60,26 @@ class AltTestResult:
     baseline_winning_rate: float
     baseline_label: Any
     table: AgreementTable
+
+    def to_dataframe(self, backend: str = "pandas") -> Any:
+        """The `table` as a dataframe.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}
+            The dataframe library.
+
+        Returns
+        -------
+        dataframe
+
+        Examples
+        --------
+        >>> result = alt_test([[0, 0], [1, 1]] * 20, [0, 1] * 20, epsilon=0.1)
+        >>> result.to_dataframe().shape
+        (2, 6)
+        """
+        return self.table.to_dataframe(backend)
 
     def __repr__(self) -> str:
         return repr(self.table)
@@ -153,7 +173,7 @@ def alt_test(
         raise ValueError(
             f"No annotator can be tested: each needs {min_items} items{clusters} that "
             f"another annotator rated too, and the most that any has is "
-            f"{test.n_items.max():.0f}. Collect more ratings."
+            f"{test.n_items.max():.0f}. Collect more ratings{clusters}."
         )
     verdict = test.judge(ratings.predictions[0])
     constants = {
@@ -179,8 +199,8 @@ def alt_test(
 
 
 def _likely_constants(totals: Any) -> list[int]:
-    """Every label in use or, on a fine scale, the commonest and some quantiles."""
-    used = totals.nonzero()[0]
+    """Every label or, on a fine scale, the commonest and some quantiles."""
+    used = np.arange(len(totals))
     if len(used) > _MOST_CONSTANTS:
         half = _MOST_CONSTANTS // 2
         shares = (np.arange(half) + 0.5) / half

@@ -5,9 +5,10 @@ from typing import Any
 
 from sk_agreement._common import Seed
 from sk_agreement._inference.contrasts import HUMANS, MODEL_MINUS_HUMANS
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
+from sk_agreement._ratings.factorize import Origin
 from sk_agreement._ratings.predictions import (
     check_missing,
     read_models,
@@ -15,6 +16,7 @@ from sk_agreement._ratings.predictions import (
     with_complete_predictions,
 )
 from sk_agreement._ratings.reading import read_table
+from sk_agreement._ratings.settling import settle_scale
 from sk_agreement._tasks import docs
 from sk_agreement._tasks.evaluation import estimate_ratings
 from sk_agreement._tasks.registry import MetricLike, resolve
@@ -88,6 +90,10 @@ def compare_to_annotators(
     )
     panel = read_table(annotations, chosen.labels, "annotations")
     panel, models, labels = read_models(predictions, panel)
+    if coefficient.depends_on_scale and chosen.labels is None:
+        # A stray label from one model would stretch the scale, and flatter them all.
+        panel = settle_scale(panel, None, chosen.unweighted)
+        panel = panel._replace(scale=panel.scale._replace(origin=Origin.DECLARED))
     ratings = with_complete_predictions(
         with_item_data(panel, sample_weight, groups),
         labels,
@@ -100,7 +106,7 @@ def compare_to_annotators(
 
     distance = coefficient.distance(ratings.scale)
     scores, differences = [], []
-    with Log("model") as log:
+    with WarningLog("model") as log:
         estimate = partial(estimate_ratings, chosen, log=log, distance=distance)
         humans = estimate(
             ratings._replace(predictions=()),

@@ -12,22 +12,25 @@ from sk_agreement._coefficients.pairs import pooled_pairs
 from sk_agreement._coefficients.scoring import usable
 from sk_agreement._coefficients.weights import membership
 from sk_agreement._common import Seed
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.consensus import plurality
 from sk_agreement._ratings.factorize import Origin
 from sk_agreement._ratings.indexing import lookup
-from sk_agreement._ratings.patterns import find_patterns
-from sk_agreement._ratings.ratings import Ratings, settle_scale
+from sk_agreement._ratings.patterns import collapse
+from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._ratings.scale import Scale, declare
+from sk_agreement._ratings.settling import settle_scale
 from sk_agreement._tasks import docs
 from sk_agreement._tasks.evaluation import estimate_ratings
 from sk_agreement._tasks.registry import MetricLike, resolve
 from sk_agreement._tasks.table import AgreementTable, estimate_columns
 
-_YES_OR_NO = Scale(np.array([False, True]), origin=Origin.DECLARED)
+_YES_OR_NO = Scale(
+    np.array(["another label", "this label"], object), "text", origin=Origin.DECLARED
+)
 
 
 @docs.shared
@@ -92,10 +95,9 @@ def label_agreement(
     used = usable(coefficient, table)
     if used.n_rows and used.weight is None and used.group is None:
         # Each label takes a pass over the rows, so make them few.
-        patterns, place = find_patterns(used, coefficient.needs is not Needs.COUNTS)
-        used = patterns._replace(frequency=np.bincount(place, used.counts))
+        used = collapse(used, by_rater=coefficient.needs is not Needs.COUNTS)
     by_label, distance, estimates = member.tocsc(), Quadratic(np.arange(2)), []
-    with Log("label") as log:
+    with WarningLog("label") as log:
         for at in settings.steps(range(len(labels)), "label"):
             has_it = by_label[:, [at]].toarray().ravel().astype(np.intp)
             binary = used.recode(has_it, _YES_OR_NO)
@@ -118,9 +120,9 @@ def _most_confused(table: Ratings, member: Any) -> list[int]:
     """For each label, the one most often given instead to the same item, or -1."""
     if not table.n_rows:
         return [-1] * member.shape[1]
-    patterns, place = find_patterns(table, by_rater=False)
+    patterns = collapse(table, by_rater=False)
     pairs, shares = pooled_pairs(patterns.codes, table.scale.size)
-    weights = shares @ (np.bincount(place, table.mass) * patterns.codes.sizes)
+    weights = shares @ (patterns.mass * patterns.codes.sizes)
     first, second = (member[codes] for codes in pairs.columns)
     both = first * second
     confusion = ((first - both) * weights[:, None]).T @ (second - both)

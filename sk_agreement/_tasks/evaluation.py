@@ -9,6 +9,7 @@ from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.scoring import (
     score,
     score_measurements,
+    usable,
     warn_undefined,
     why_undefined,
 )
@@ -20,14 +21,17 @@ from sk_agreement._inference.estimation import (
     count_raters,
     without_interval,
 )
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.measurements import read_measurements
 from sk_agreement._ratings.patterns import tally
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._tasks.registry import Metric, checked_metric
+
+_SHORT_SCALE = 12
+_ON_A_LINE = ("linear", "quadratic")
 
 
 def evaluate(
@@ -51,22 +55,34 @@ def evaluate(
 
 
 def score_ratings(metric: Metric, ratings: Ratings) -> float:
-    patterns = tally(ratings)
-    used = metric.prepare(patterns)
-    if patterns is ratings and used.scale.size < ratings.scale.size:
+    coefficient, patterns, scale = metric.coefficient, tally(ratings), ratings.scale
+    whole = scale.labels.dtype.kind == "i" and scale.size <= _SHORT_SCALE
+    if whole and metric.labels is None and _ignores_unused_labels(coefficient):
+        used = usable(
+            coefficient, patterns.weighted_rows()
+        )  # Nothing is left to settle.
+    else:
+        used = metric.prepare(patterns)
+    if patterns is ratings and used.scale.size < scale.size:
         used = tally(used)  # Without its unused labels the scale may be small enough.
-    value = score(metric.coefficient, used)
+    value = score(coefficient, used)
     if value == value:
         return value
     warn_undefined(metric.coefficient.title, why_undefined(used))
     return metric.replace_undefined_by
 
 
+def _ignores_unused_labels(coefficient: Coefficient) -> bool:
+    weights = coefficient.weights
+    plain = weights is None or (isinstance(weights, str) and weights in _ON_A_LINE)
+    return plain and not coefficient.depends_on_scale
+
+
 def estimate_ratings(
     metric: Metric,
     ratings: Ratings,
     settings: Settings,
-    log: Log,
+    log: WarningLog,
     row: Any = None,
     *,
     contrast: Contrast | None = None,
@@ -78,7 +94,7 @@ def estimate_ratings(
     """
     coefficient, value, cause = metric.coefficient, np.nan, None
     if ratings.n_rows and settings.method is None:
-        value = score(coefficient, tally(ratings))
+        value = score(coefficient, tally(ratings), distance)
     elif ratings.n_rows:
         contrast = contrast or plain_contrast(ratings)
         try:
@@ -91,5 +107,5 @@ def estimate_ratings(
             cause = TooFewUnits.cause
     if value != value:
         log.undefined(coefficient.title, cause or why_undefined(ratings), row)
-        value = metric.replace_undefined_by
+        value = np.nan if cause else metric.replace_undefined_by
     return without_interval(value, ratings.n_items, count_raters(ratings), settings)

@@ -7,18 +7,23 @@ from typing import Any
 
 import numpy as np
 
-from sk_agreement._coefficients.pairs import cell_of_each, other_ratings, rater_pairs
+from sk_agreement._coefficients.pairs import (
+    cell_of_each,
+    cross_tables,
+    label_pairs,
+    other_ratings,
+)
 from sk_agreement._common import Array, Seed
 from sk_agreement._inference.contrasts import PANEL
 from sk_agreement._inference.draws import ReusedDraws
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._inference.estimation import Estimator, TooFewUnits, without_interval
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.samples import consecutive, score_samples
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.units import resampling_units
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.codes import Entries, Grid
+from sk_agreement._ratings.codes import Entries
 from sk_agreement._ratings.indexing import batches, members, offsets
 from sk_agreement._ratings.patterns import find_patterns, tally
 from sk_agreement._ratings.ratings import Ratings
@@ -27,7 +32,7 @@ from sk_agreement._tasks import docs
 from sk_agreement._tasks.registry import Metric, MetricLike, resolve
 from sk_agreement._tasks.table import AgreementTable, estimate_columns
 
-_FEW_LABELS = 16
+_SHORT_SCALE = 16
 _FEW_PATTERNS = 20_000
 _ROWS_PER_BATCH = 1 << 15
 _NO_VARIATION = "their shared ratings do not vary, so no disagreement is expected"
@@ -68,28 +73,39 @@ def pairwise_agreement(
     names = table.rater_ids("pairwise_agreement")
     table = chosen.settle(tally(with_item_data(table, sample_weight)))
     coefficient, scale = chosen.coefficient, table.scale
-    pairs = rater_pairs(table.codes.entries())
-    sizes = np.bincount(pairs.pair, None, len(pairs.raters))
-    n_items = np.bincount(pairs.pair, table.counts[pairs.row], len(sizes))
-    order, edges = np.argsort(pairs.pair, kind="stable"), offsets(sizes)
+    entries = table.codes.entries()
+    pairs, sizes, cells, mass = cross_tables(entries, scale.size, table.mass)
+    counts = (
+        mass
+        if table.weight is None
+        else cross_tables(entries, scale.size, table.counts)[3]
+    )
+    edges = offsets(sizes)
+    n_items = np.diff(offsets(counts.astype(np.intp))[edges])
 
     scores = np.empty(len(sizes))
     if len(sizes):
-        distance, mass = coefficient.distance(scale), table.mass
-        # On a fine scale a batch costs its pairs times its rows, so it takes fewer.
-        per_pair = 1 if scale.size <= _FEW_LABELS else _ROWS_PER_BATCH // 256
-        for batch in batches(sizes + per_pair, _ROWS_PER_BATCH):
-            at = order[edges[batch.start] : edges[batch.stop]]
-            rows = Ratings(
-                Grid((pairs.first[at], pairs.second[at]), True), scale, range(2)
+        distance = coefficient.distance(scale)
+        # With a feature per row or label, a batch costs its pairs times its rows.
+        narrow = scale.size <= _SHORT_SCALE
+        for batch in batches(
+            sizes + (0 if narrow else _ROWS_PER_BATCH // 64), _ROWS_PER_BATCH
+        ):
+            at = slice(edges[batch.start], edges[batch.stop])
+            grid, row = label_pairs(
+                cells.matrix[0, at], cells.matrix[1, at], scale.size
             )
-            weights = consecutive(sizes[batch], mass[pairs.row[at]])
+            weights = consecutive(sizes[batch], mass[at], row, grid.n_rows)
             scores[batch] = score_samples(
-                coefficient, distance, rows, weights, n_items[batch]
+                coefficient,
+                distance,
+                Ratings(grid, scale, range(2)),
+                weights,
+                n_items[batch] * 1.0,
             )
 
-    first, second = ([names[at] for at in side] for side in pairs.raters.T.tolist())
-    with Log("the pair") as log:
+    first, second = ([names[at] for at in side] for side in pairs.T.tolist())
+    with WarningLog("the pair") as log:
         for pair in compress(zip(first, second, strict=True), np.isnan(scores)):
             log.undefined(coefficient.title, _NO_VARIATION, pair)
     scores[np.isnan(scores)] = chosen.replace_undefined_by
@@ -97,7 +113,7 @@ def pairwise_agreement(
         "rater_a": first,
         "rater_b": second,
         "score": scores.tolist(),
-        "n_items": n_items.astype(np.int64).tolist(),
+        "n_items": n_items.tolist(),
     }
     title = f"{coefficient.title} of each pair of raters"
     return AgreementTable(columns, ["rater_a", "rater_b"], title)
@@ -152,7 +168,7 @@ def rater_agreement(
     names = list(table.rater_ids("rater_agreement"))
     table = chosen.settle(with_item_data(table, sample_weight, groups))
     table = table.keep(table.codes.sizes > 1)
-    with Log("rater") as log:
+    with WarningLog("rater") as log:
         estimates = list(_each_against_others(chosen, table, settings, log))
     columns = {
         "rater": names,
@@ -173,16 +189,19 @@ def _left_out(table: Ratings, entries: Entries) -> tuple[Ratings, Array]:
 
 
 def _each_against_others(
-    metric: Metric, table: Ratings, settings: Settings, log: Log
+    metric: Metric, table: Ratings, settings: Settings, log: WarningLog
 ) -> Iterator[Estimate]:
     coefficient, entries = metric.coefficient, table.codes.entries()
-    names, by_rater = table.rater_ids(""), members(entries.rater, entries.n_raters)
+    names, by_rater = (
+        table.rater_ids("rater_agreement"),
+        members(entries.rater, entries.n_raters),
+    )
     draws = ReusedDraws(settings.generator(), settings.n_resamples)
     if table.n_rows:
         rows, cell = _left_out(table, entries)
         distance = coefficient.distance(table.scale)
         # With few patterns one definition serves every rater.
-        small = table.scale.size <= _FEW_LABELS and rows.n_rows <= _FEW_PATTERNS
+        small = table.scale.size <= _SHORT_SCALE and rows.n_rows <= _FEW_PATTERNS
         shared = Estimator(coefficient, PANEL, rows, distance) if small else None
 
     for at in settings.steps(range(len(names)), "rater"):
@@ -204,7 +223,10 @@ def _each_against_others(
             log.undefined(coefficient.title, cause, names[at])
             n_items = units.n_items if len(own) else 0
             estimate = without_interval(
-                metric.replace_undefined_by, n_items, 0, settings
+                metric.replace_undefined_by if cause is _NO_VARIATION else np.nan,
+                n_items,
+                0,
+                settings,
             )
         # Thousands of distributions would outweigh the ratings.
         yield replace(estimate, distribution=None)

@@ -1,22 +1,25 @@
 """Several coefficients with their intervals, for each target and group."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from sk_agreement._coefficients.alpha import Krippendorff
+from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.scoring import usable
 from sk_agreement._common import Seed
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._inference.estimation import count_raters
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import read_groups, with_item_data
 from sk_agreement._ratings.containers import dimensions
 from sk_agreement._ratings.indexing import members
 from sk_agreement._ratings.patterns import merge_interchangeable
-from sk_agreement._ratings.ratings import Ratings, settle_scale
+from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._ratings.scale import Scale, declare
+from sk_agreement._ratings.settling import settle_scale
 from sk_agreement._tasks import docs
 from sk_agreement._tasks.evaluation import estimate_ratings
 from sk_agreement._tasks.registry import Metric, resolve_all
@@ -106,7 +109,7 @@ def agreement_report(
 
     rows: list[dict[str, Any]] = []
     estimates: list[Estimate] = []
-    with Log(" and ".join(keys)) as log:
+    with WarningLog(" and ".join(keys)) as log:
         for target, table in targets.items():
             second, own_level, own_labels, own_by, own_groups, weight = (
                 x[target] if has_targets and _is_per_target(x, targets) else x
@@ -116,22 +119,18 @@ def agreement_report(
             name = f"y1[{target!r}]" if has_targets else "y1"
             ratings = read_ratings(table, second, scale, name)
             ratings = with_item_data(ratings, weight, own_groups)
-            chosen = _choose(metrics, own_level, ratings, options)
-            parts = list(_parts(ratings, own_by, scale, chosen))
-            for group, part in settings.steps(parts, "group"):
-                row = {"target": target, "group": group, "level": _name(own_level)}
-                where = tuple(row[key] for key in keys)
-                for metric_name, metric in chosen.items():
-                    used = (
-                        metric.prepare(part)
-                        if metric.labels
-                        else usable(metric.coefficient, part)
-                    )
-                    named = where[0] if len(where) == 1 else where or None
-                    estimates.append(
-                        estimate_ratings(metric, used, settings, log, named)
-                    )
-                    rows.append(row | _describe(metric_name, metric, used))
+            choose = partial(_choose, metrics, own_level, options=options)
+            settled, parts = _parts(ratings, own_by, scale, choose(ratings))
+            # `labels` may have removed ratings, and with them a default metric.
+            results = _estimates(
+                choose(settled), parts, settings, log, [target] * has_targets
+            )
+            for group, described, estimate in results:
+                rows.append(
+                    {"target": target, "group": group, "level": _name(own_level)}
+                    | described
+                )
+                estimates.append(estimate)
     return _as_table(rows, estimates, keys, settings)
 
 
@@ -165,18 +164,40 @@ def _is_complete_table(ratings: Ratings) -> bool:
 
 def _parts(
     ratings: Ratings, by: Any, scale: Scale | None, metrics: Mapping[str, Metric]
-) -> Iterator[tuple[Any, Ratings]]:
-    """Each group's ratings, on the scale of them all."""
+) -> tuple[Ratings, dict[Any, Ratings]]:
+    """The ratings on their scale, and each group's; without `by` the group is None."""
     unweighted = any(m.unweighted and not m.labels for m in metrics.values())
     if by is None:
         ratings = merge_interchangeable(ratings)
     settled = settle_scale(ratings.weighted_rows(), scale, unweighted)
     if by is None:
-        yield None, settled
-        return
+        return settled, {None: settled}
     numbers, ids = read_groups(by, ratings, "by")
     rows = members(numbers[ratings.mass > 0], len(ids))
-    yield from zip(ids.tolist(), map(settled.take, rows), strict=True)
+    return settled, dict(zip(ids.tolist(), map(settled.take, rows), strict=True))
+
+
+def _estimates(
+    metrics: Mapping[str, Metric],
+    parts: Mapping[Any, Ratings],
+    settings: Settings,
+    log: WarningLog,
+    target: list[Any],
+) -> Iterator[tuple[Any, dict[str, Any], Estimate]]:
+    """Each group's estimate of each metric, with the columns that describe it."""
+    distances: dict[str, Distance] = {}
+    for group, part in settings.steps(parts.items(), "group"):
+        key = (*target, *[group] * (group is not None))
+        row = key[0] if len(key) == 1 else key or None
+        for name, metric in metrics.items():
+            coefficient = metric.coefficient
+            used = metric.prepare(part) if metric.labels else usable(coefficient, part)
+            if used.n_rows and name not in distances:
+                distances[name] = coefficient.distance(used.scale)
+            estimate = estimate_ratings(
+                metric, used, settings, log, row, distance=distances.get(name)
+            )
+            yield group, _describe(name, metric, used), estimate
 
 
 def _name(option: Any) -> str | None:
@@ -192,7 +213,11 @@ def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Any]:
     own = {"metric": name, "weights": None, "raters": raters and tuple(raters)}
     if isinstance(coefficient, Krippendorff):
         return own | {"level": _name(coefficient.level)}
-    return own if coefficient.option else own | {"weights": _name(coefficient.weights)}
+    return (
+        own
+        if coefficient.weights_name
+        else own | {"weights": _name(coefficient.weights)}
+    )
 
 
 def _as_table(

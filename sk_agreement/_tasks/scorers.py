@@ -7,7 +7,7 @@ import numpy as np
 import sklearn
 from sklearn.metrics import make_scorer
 
-from sk_agreement._common import listed, plural
+from sk_agreement._common import listed, plural, shown
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.factorize import Factors, Origin, factorize
 from sk_agreement._ratings.ids import index_of
@@ -42,7 +42,10 @@ class _AgainstTruth:
     def _against(
         self, panel: Ratings, y_pred: Any, sample_weight: Any, estimator: Any
     ) -> float:
-        # Predictions follow the rows of X, whatever index they come with.
+        # Everything in a fold follows the rows of X, whatever its index.
+        panel = (
+            panel._replace(items=None) if panel.items and panel.items.keyed else panel
+        )
         plain = y_pred if index_of(y_pred) is None else y_pred.to_numpy()
         panel, predictions = read_each(panel, {"The prediction": plain})
         ratings = with_complete_predictions(
@@ -88,10 +91,11 @@ class _AgainstAnnotators(_AgainstTruth):
             raise ValueError(
                 f"annotations has {plural(panel.n_rows, 'row')} for the "
                 f"{plural(len(y_pred), 'item')} being scored. Give it one row per row "
-                "of X, and one column per rater (is it transposed?), so that "
-                "scikit-learn can cut it into the same folds."
+                "of X, as an array, a dataframe or a RaterMatrix, so that "
+                "scikit-learn can cut it into the same folds. Is it transposed?"
             )
-        _check_item_order(index_of(X), panel)
+        _check_item_order(index_of(X), panel, "X")
+        _check_item_order(index_of(y_true), panel, "y")
         return self._against(panel, y_pred, sample_weight, estimator)
 
 
@@ -132,7 +136,9 @@ class AgreementScorer:
 
     def __repr__(self) -> str:
         maker = "annotator_scorer" if self._requests else "agreement_scorer"
-        return f"{maker}({self._function.__name__!r})"
+        options = self._function.metric.given_options
+        given = "".join(f", {name}={shown(value)}" for name, value in options)
+        return f"{maker}({self._function.__name__!r}{given})"
 
 
 def _classes(estimator: Any) -> Sequence[Factors]:
@@ -151,27 +157,26 @@ def _require_routing() -> None:
         )
 
 
-def _check_item_order(index: Any, panel: Ratings) -> None:
-    """Raise if this fold of X and of the annotations holds different items."""
+def _check_item_order(index: Any, panel: Ratings, name: str) -> None:
+    """Raise if this fold of X or y and of the annotations holds different items."""
     items = panel.items
     if index is None or items is None or (own := index.tolist()) == items.values:
         return
-    if items.keyed:
+    if items.keyed or items.rows is not None:
         pool = set(items.pool.tolist())
         rows = range(len(own)) if items.rows is None else items.rows.tolist()
         only_positions = own == list(rows) and pool != set(range(len(pool)))
-        mixed_up = not only_positions and pool.issuperset(own)
-    elif items.rows is not None:
-        mixed_up = False  # a RaterMatrix without ids
+        pairs = zip(own, items.values, strict=True)
+        mixed_up = not only_positions and any(a != b and a in pool for a, b in pairs)
     else:
         # Of a dataframe only this fold is known, so ids of one type have to match.
         mixed_up = type(own[0]) is type(items.values[0])
     if mixed_up:
         raise ValueError(
-            f"X holds the items {listed(own, 3)} where annotations holds "
+            f"{name} holds the items {listed(own, 3)} where annotations holds "
             f"{listed(items.values, 3)}, but rows are paired by position. Put them in "
-            "the same order, with annotations.select(items=X.index) or "
-            ".loc[X.index], or pass .to_numpy() if the positions are right."
+            f"the same order, with annotations.select(items={name}.index) or "
+            f".loc[{name}.index], or pass .to_numpy() if the positions are right."
         )
 
 
@@ -223,9 +228,10 @@ def agreement_scorers(metrics: Any, **options: Any) -> dict[str, AgreementScorer
 
     Examples
     --------
-    >>> agreement_scorers(["cohen", "krippendorff"], weights="linear", level="ordinal")
-    {'cohen': agreement_scorer('cohen'), 'krippendorff': agreement_scorer('krippendorff')}
-    """  # noqa: E501
+    >>> scorers = agreement_scorers(["cohen", "ac1"], weights="linear")
+    >>> list(scorers.values())
+    [agreement_scorer('cohen', weights='linear'), agreement_scorer('ac1')]
+    """
     return {
         name: AgreementScorer(_AgainstTruth(metric))
         for name, metric in resolve_all(metrics, options).items()

@@ -14,9 +14,9 @@ from sk_agreement._coefficients.scoring import (
 from sk_agreement._common import Array, Seed
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
 from sk_agreement._inference.estimate import Estimate
-from sk_agreement._inference.log import Log
 from sk_agreement._inference.permutation import null_distribution
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.patterns import merge_interchangeable, tally
 from sk_agreement._ratings.predictions import (
@@ -139,6 +139,8 @@ def bootstrap_difference(
 ) -> Estimate:
     """How much better one model agrees with the truth than another: a - b, paired.
 
+    Both are scored on the items that have a true label, and on one scale.
+
     Parameters
     ----------
     {metric}
@@ -188,7 +190,7 @@ def _single(
     settings: Settings,
     contrast: Contrast | None = None,
 ) -> Estimate:
-    with Log() as log:
+    with WarningLog() as log:
         estimate = estimate_ratings(metric, ratings, settings, log, contrast=contrast)
     if contrast and estimate.pvalue is None:
         return replace(estimate, pvalue=np.nan)

@@ -8,16 +8,20 @@ from sklearn.exceptions import UndefinedMetricWarning
 from sk_agreement._common import listed, plural, warn
 
 
-class Log:
+class WarningLog:
     """A context that warns as it ends. `noun` says what the table's rows are."""
 
     def __init__(self, noun: str = "") -> None:
         self._noun = noun
         self._rows: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
+        self._caveats: dict[str, None] = {}
         self._resamples = self._undefined_resamples = 0
 
     def undefined(self, title: str, cause: str, row: Any = None) -> None:
         self._rows[title, cause][row] = None
+
+    def caveat(self, text: str) -> None:
+        self._caveats[text] = None
 
     def count_resamples(self, drawn: int, undefined: int) -> None:
         self._resamples += drawn
@@ -46,5 +50,7 @@ class Log:
                 "out, which makes an interval too narrow. The default method avoids "
                 "this."
             )
+        if self._caveats and error is None:
+            warn(" ".join(self._caveats))
         if sentences and error is None:
             warn(" ".join(sentences), UndefinedMetricWarning)
