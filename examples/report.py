@@ -31,7 +31,9 @@ def report_on_a_classifier():
 
 def report_on_a_file(path, level, labels):
     with open(path, newline="", encoding="utf-8-sig") as file:
-        rows = list(csv.DictReader(file))
+        reader = csv.DictReader(file, skipinitialspace=True)
+        reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
+        rows = list(reader)
     if labels is None:
         for row in rows:
             with suppress(KeyError, TypeError, ValueError):

@@ -201,7 +201,7 @@ def test_single_rating_item(case):
 
 
 @each_metric()
-@pytest.mark.parametrize("table", [[[0, None], [None, 1]], [[None, None]]], ids=str)
+@pytest.mark.parametrize("table", [[[0, None], [None, 1]], [[None] * 3]], ids=str)
 def test_no_overlap(case, table):
     with one_warning(UndefinedMetricWarning, "no overlap"):
         assert np.isnan(case(table))

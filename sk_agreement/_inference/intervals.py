@@ -21,7 +21,7 @@ _ADDED_SHAPE = 0.5
 _GROSS_SHARE, _FULL_SHARE_FROM = 0.5, 100
 # Quantiles further out than this many deviations rest on too few resamples.
 _FURTHEST_QUANTILE = 2.8
-_MOST_STRETCH = 2
+_STUDENTIZED_SHARE, _MOST_STRETCH = 0.65, 2
 _NO_ERROR = 1e-12
 
 
@@ -144,7 +144,7 @@ def studentized(job: Job) -> Interval | None:
         value, own_error = statistic.value_and_error(weights)
         if job.is_difference:
             return [value, own_error, value]
-        added = _GROSS_SHARE * job.draws.gamma(np.array([_ADDED_SHAPE]), block)
+        added = _STUDENTIZED_SHARE * job.draws.gamma(np.array([_ADDED_SHAPE]), block)
         moved = job.with_added(statistic.matrix @ weights, added, block, 0)
         return [value, own_error, np.fmin(value, moved)]
 
