@@ -212,7 +212,7 @@ def test_a_long_table_is_copied():
         "rating": np.arange(6) // 2,
     }
     matrix = RaterMatrix.from_long(data)
-    data["rating"][0] = 1
+    data["rating"][0] = data["item"][0] = 1
     assert ska.fleiss_kappa_score(matrix) == 1
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from sk_agreement._common import Array
 
 _FEW_COPIES = 4
-_MOST_KEPT = 1 << 23
+_MOST_KEPT, _ROWS_PER_INTERVAL = 1 << 23, 16
 
 
 class Draws:
@@ -36,9 +36,12 @@ class ReusedDraws(Draws):
     count gets the second row that was ever drawn for that count.
     """
 
-    def __init__(self, generator: np.random.Generator, n_resamples: int) -> None:
+    def __init__(
+        self, generator: np.random.Generator, n_resamples: int, n_intervals: int
+    ) -> None:
         super().__init__(generator)
-        self._kept = np.empty((_MOST_KEPT // n_resamples, n_resamples))
+        rows = min(_MOST_KEPT // n_resamples, _ROWS_PER_INTERVAL * n_intervals)
+        self._kept = np.empty((rows, n_resamples))
         self._row_of: dict[tuple[float, int], int] = {}
 
     def gamma(self, counts: Array, block: range) -> Array:

@@ -109,6 +109,8 @@ def number_ids(parts: Sequence[Factors]) -> tuple[Array, Array]:
         if len(seen) and seen[0] == 0:
             keys, values = keys - 1, values[1:]
     first = first_positions(keys, len(values) + 1)[:-1]
+    if (first[1:] > first[:-1]).all() and first.max(initial=0) < len(keys):
+        return keys, values  # Most libraries number them this way already.
     order = np.argsort(first)[: np.count_nonzero(first < len(keys))]
     number = np.full(len(values) + 1, -1)
     number[order] = np.arange(len(order))

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sk_agreement._common import Array, listed, shown, warn
-from sk_agreement._ratings.codes import Codes, Entries
+from sk_agreement._ratings.codes import Codes, Entries, Grid
 from sk_agreement._ratings.containers import (
     as_frame,
     check_same_order,
     dimensions,
     named_columns,
 )
-from sk_agreement._ratings.factorize import factorize
+from sk_agreement._ratings.factorize import code_type, factorize
 from sk_agreement._ratings.ids import Ids, index_of, is_tidy_text, number_ids
 from sk_agreement._ratings.indexing import fits_table
 from sk_agreement._ratings.labels import lookalikes
@@ -92,7 +92,6 @@ def encode_long(
 
     rated = slice(None) if code.min(initial=0) >= 0 else (code >= 0).nonzero()[0]
     row, rater, code = row[rated], rater[rated], code[rated]
-    code = code.copy()  # It may still be a view of the user's array.
     cell = row * len(raters) + rater
     if (cell[1:] <= cell[:-1]).any():
         kept, repeat = _one_per_cell(cell, len(items) * len(raters), duplicates)
@@ -103,9 +102,15 @@ def encode_long(
                 "Pass duplicates='first' or 'last'",
             )
         row, rater, code = row[kept], rater[kept], code[kept]
-    codes: Codes = Entries(row, rater, code, None, len(items), len(raters))
+    codes: Codes
     if len(items) * len(raters) <= 2 * len(code):
-        codes = codes.grid()
+        matrix = np.full((len(raters), len(items)), -1, code_type(scale.size))
+        matrix[rater, row] = code
+        codes = Grid(matrix, complete=matrix.size == len(code))
+    else:
+        # Integers may still be views of the user's arrays.
+        row, rater, code = row.copy(), rater.copy(), code.copy()
+        codes = Entries(row, rater, code, None, len(items), len(raters))
     return Ratings(codes, scale, raters.tolist(), items=Ids(items, keyed=True))
 
 

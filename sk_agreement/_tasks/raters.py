@@ -196,7 +196,7 @@ def _each_against_others(
         table.rater_ids("rater_agreement"),
         members(entries.rater, entries.n_raters),
     )
-    draws = ReusedDraws(settings.generator(), settings.n_resamples)
+    draws = ReusedDraws(settings.generator(), settings.n_resamples, len(names))
     if table.n_rows:
         rows, cell = _left_out(table, entries)
         distance = coefficient.distance(table.scale)
