@@ -24,8 +24,9 @@ from sk_agreement._tasks.metrics import (
     percent_agreement_score,
     scott_pi_score,
 )
+from sk_agreement._tasks.pairwise import pairwise_agreement
 from sk_agreement._tasks.planning import required_items
-from sk_agreement._tasks.raters import pairwise_agreement, rater_agreement
+from sk_agreement._tasks.raters import rater_agreement
 from sk_agreement._tasks.report import agreement_report
 from sk_agreement._tasks.scorers import (
     agreement_scorer,

@@ -1,6 +1,5 @@
 """Small inputs that other libraries get wrong, with values from exact fractions."""
 
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -8,6 +7,7 @@ import pytest
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
+from benchmarks.timing import peak_megabytes
 from sk_agreement import RaterMatrix
 from sk_agreement import cohen_kappa_score as cohen
 from sk_agreement import fleiss_kappa_score as fleiss
@@ -25,14 +25,6 @@ def with_order(case):
 
 def by_distance(case):
     return with_order(case) and not {"ratio", "ordinal"} & set(case.options.values())
-
-
-def peak_megabytes(job):
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 @each_metric(lambda case: case.name != "percent_agreement")

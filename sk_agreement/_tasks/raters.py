@@ -1,31 +1,28 @@
-"""Find the raters, and the pairs of raters, who disagree."""
+"""Each rater's agreement with the others."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from sk_agreement._coefficients.pairs import (
     cell_of_each,
-    cross_tables,
-    label_pairs,
     other_ratings,
 )
+from sk_agreement._coefficients.scoring import NO_VARIATION
 from sk_agreement._common import Array, Seed
 from sk_agreement._inference.contrasts import PANEL
 from sk_agreement._inference.draws import ReusedDraws
 from sk_agreement._inference.estimate import Estimate
 from sk_agreement._inference.estimation import Estimator, TooFewUnits, without_interval
-from sk_agreement._inference.samples import consecutive, score_samples
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.units import resampling_units
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._ratings.alignment import with_item_data
 from sk_agreement._ratings.codes import Entries
-from sk_agreement._ratings.indexing import batches, members, offsets
-from sk_agreement._ratings.patterns import find_patterns, tally
+from sk_agreement._ratings.indexing import members
+from sk_agreement._ratings.patterns import find_patterns
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._tasks import docs
@@ -34,89 +31,6 @@ from sk_agreement._tasks.table import AgreementTable, estimate_columns
 
 _SHORT_SCALE = 16
 _FEW_PATTERNS = 20_000
-_ROWS_PER_BATCH = 1 << 15
-_NO_VARIATION = "their shared ratings do not vary, so no disagreement is expected"
-
-
-@docs.shared
-def pairwise_agreement(
-    metric: MetricLike, ratings: Any, *, sample_weight: Any = None, **options: Any
-) -> AgreementTable:
-    """The coefficient of each pair of raters, on the items that both rated.
-
-    All pairs share the whole table's scale. A pair without a shared item has no row.
-
-    Parameters
-    ----------
-    {metric}
-    {table}
-    {sample_weight}
-    {options}
-
-    Returns
-    -------
-    AgreementTable
-        With the columns `rater_a`, `rater_b`, `score` and `n_items`.
-
-    Examples
-    --------
-    >>> ratings = {"A": [1, 1, 2, 2], "B": [1, 1, 2, 2], "C": [1, 2, 2, None]}
-    >>> pairwise_agreement("cohen", ratings)
-    Cohen's kappa of each pair of raters
-    rater_a  rater_b  score  n_items
-    A        B        1.000        4
-    A        C        0.400        3
-    B        C        0.400        3
-    """
-    chosen = resolve(metric, options)
-    table = read_ratings(ratings, None, chosen.labels, "ratings")
-    names = table.rater_ids("pairwise_agreement")
-    table = chosen.settle(tally(with_item_data(table, sample_weight)))
-    coefficient, scale = chosen.coefficient, table.scale
-    entries = table.codes.entries()
-    pairs, sizes, cells, mass = cross_tables(entries, scale.size, table.mass)
-    counts = (
-        mass
-        if table.weight is None
-        else cross_tables(entries, scale.size, table.counts)[3]
-    )
-    edges = offsets(sizes)
-    n_items = np.diff(offsets(counts.astype(np.intp))[edges])
-
-    scores = np.empty(len(sizes))
-    if len(sizes):
-        distance = coefficient.distance(scale)
-        # With a feature per row or label, a batch costs its pairs times its rows.
-        narrow = scale.size <= _SHORT_SCALE
-        for batch in batches(
-            sizes + (0 if narrow else _ROWS_PER_BATCH // 64), _ROWS_PER_BATCH
-        ):
-            at = slice(edges[batch.start], edges[batch.stop])
-            grid, row = label_pairs(
-                cells.matrix[0, at], cells.matrix[1, at], scale.size
-            )
-            weights = consecutive(sizes[batch], mass[at], row, grid.n_rows)
-            scores[batch] = score_samples(
-                coefficient,
-                distance,
-                Ratings(grid, scale, range(2)),
-                weights,
-                n_items[batch] * 1.0,
-            )
-
-    first, second = ([names[at] for at in side] for side in pairs.T.tolist())
-    with WarningLog("the pair") as log:
-        for pair in compress(zip(first, second, strict=True), np.isnan(scores)):
-            log.undefined(coefficient.title, _NO_VARIATION, pair)
-    scores[np.isnan(scores)] = chosen.replace_undefined_by
-    columns = {
-        "rater_a": first,
-        "rater_b": second,
-        "score": scores.tolist(),
-        "n_items": n_items.tolist(),
-    }
-    title = f"{coefficient.title} of each pair of raters"
-    return AgreementTable(columns, ["rater_a", "rater_b"], title)
 
 
 @docs.shared
@@ -217,13 +131,13 @@ def _each_against_others(
             if units.size > 1:
                 estimate, cause = (
                     estimator.estimate(settings, log, units, draws),
-                    _NO_VARIATION,
+                    NO_VARIATION,
                 )
         if estimate is None:
             log.undefined(coefficient.title, cause, names[at])
             n_items = units.n_items if len(own) else 0
             estimate = without_interval(
-                metric.replace_undefined_by if cause is _NO_VARIATION else np.nan,
+                metric.replace_undefined_by if cause is NO_VARIATION else np.nan,
                 n_items,
                 0,
                 settings,
