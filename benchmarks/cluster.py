@@ -33,6 +33,7 @@ def run(seed, only):
             cluster = LocalCluster(
                 n_workers=n_workers,
                 threads_per_worker=1,
+                silence_logs="ERROR",
                 host="127.0.0.1",
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},

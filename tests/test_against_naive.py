@@ -100,6 +100,17 @@ def test_sets(name, kind, data):
     assert found == close(naive.score(name, table, sets, **options))
 
 
+def test_many_different_sets(rng):
+    table = [
+        [frozenset(rng.integers(300, size=2).tolist()) | {at % 7} for _ in "ab"]
+        for at in range(60)
+    ]
+    labels = list({label for row in table for label in row})
+    expected = naive.score("krippendorff", table, labels, level="masi")
+    assert ska.krippendorff_alpha_score(table, level="masi") == close(expected)
+    assert ska.percent_agreement_score([[set(), set()]], weights="jaccard") == 1
+
+
 # (items, raters, labels): rows are tallied from 500 items if few patterns are possible;
 # columns are compared up to 4 raters; cells are compacted past 64 labels.
 @each_metric(lambda case: case.options.get("weights") != "radical")

@@ -1,6 +1,5 @@
 """Small inputs that other libraries get wrong, with values from exact fractions."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

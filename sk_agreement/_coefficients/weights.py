@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from sk_agreement._coefficients.distances import Distance, Linear, Nominal, Quadratic
+from sk_agreement._coefficients.sums import Sums, as_dense
 from sk_agreement._coefficients.tabulated import Rows, Tabulated, refuse_many_labels
 from sk_agreement._common import Array, check_choice, listed, shown
 from sk_agreement._ratings.factorize import Origin
 from sk_agreement._ratings.ids import index_of, is_default_index, positions
-from sk_agreement._ratings.indexing import object_array, offsets
+from sk_agreement._ratings.indexing import object_array
 from sk_agreement._ratings.labels import in_natural_order
 from sk_agreement._ratings.scale import Scale
 
@@ -63,12 +63,11 @@ def _bipolar(scale: Scale, option: str) -> Rows:
 
 
 def membership(scale: Scale) -> tuple[list[Any], Any]:
-    """The elements of a scale of sets, and a sparse sets x elements matrix of ones."""
+    """The elements of a scale of sets, and a sets x elements matrix of ones."""
     elements = in_natural_order(frozenset().union(*scale.labels), "element")
     code = positions(elements, [x for label in scale.labels for x in label])
-    starts = offsets(np.array([len(label) for label in scale.labels]))
-    shape = scale.size, len(elements)
-    return elements, sparse.csr_array((np.ones(len(code)), code, starts), shape=shape)
+    owner = np.arange(scale.size).repeat([len(label) for label in scale.labels])
+    return elements, Sums(owner, code, None, (scale.size, len(elements))).matrix
 
 
 def _overlaps(scale: Scale, option: str, monotonic: bool) -> Rows:
@@ -78,11 +77,10 @@ def _overlaps(scale: Scale, option: str, monotonic: bool) -> Rows:
             "Give each rating as a set, such as set(text.split('|'))."
         )
     _, member = membership(scale)
-    sizes = np.diff(member.indptr)
-    transposed = member.T.tocsr()
+    sizes = member.sum(axis=1)
 
     def rows(part: slice) -> Array:
-        shared = (member[part] @ transposed).toarray()
+        shared = as_dense(member @ member[part].T).T
         own = sizes[part, None]
         union = own + sizes - shared
         similarity = _ratio_of(shared, union) + (union == 0)

@@ -92,7 +92,7 @@ def named_columns(data: Any, name: str) -> list[tuple[Any, Any]] | None:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return [(field, data[field]) for field in data.dtype.names]
     if index_of(data) is not None:
-        return list(data.items())
+        return list(data.items()) if data.ndim == 2 else None
     frame = as_frame(data)
     if frame is None:
         return None

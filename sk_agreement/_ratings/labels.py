@@ -36,7 +36,7 @@ def as_label(value: Any, name: str, blanks: Collection[str] = ()) -> Any:
     """
     if type(value) is str:
         return value if value.strip() or value in blanks else None
-    if value is None or type(value) is int or type(value) is bool:
+    if value is None or type(value) in (int, bool, frozenset):
         return value
     if isinstance(value, np.generic):
         plain = float(value) if isinstance(value, np.floating) else value.item()

@@ -180,6 +180,9 @@ def _is_named_id(column: Factors, others: Sequence[Factors], plainly: bool) -> b
 def _is_unnamed_id(column: Factors, others: Sequence[Factors]) -> bool:
     """Whether distinct values have too little to do with the others to be ratings."""
     n_values, numbers = len(_used(column)), _numbers(column)
+    as_fine = any(len(_used(other)) > n_values / 2 for other in others)
+    if as_fine and numbers is not None and not _is_counter(numbers):
+        return False
     share, theirs = _shared(column, others)
     their_numbers = [x for x in theirs if isinstance(x, int | float)]
     coarse = 0 < len(theirs) <= n_values / 2

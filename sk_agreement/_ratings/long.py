@@ -8,7 +8,6 @@ import numpy as np
 from sk_agreement._common import Array, listed, shown, warn
 from sk_agreement._ratings.codes import Codes, Entries, Grid
 from sk_agreement._ratings.containers import (
-    as_frame,
     check_same_order,
     dimensions,
     named_columns,
@@ -136,17 +135,13 @@ def _one_per_cell(cell: Array, bound: int, keep: str) -> tuple[Array, int | None
 def _columns(data: Any, names: LongColumns) -> Mapping[Any, Any]:
     if isinstance(data, list | tuple):
         return _from_records(data, names)
-    if (
-        isinstance(data, Mapping)
-        or as_frame(data) is not None
-        or (isinstance(data, np.ndarray) and data.dtype.names)
-    ):
-        columns = dict(named_columns(data, "data") or ())
-    else:
+    named = named_columns(data, "data")
+    if named is None:
         raise ValueError(
             "data must be a dataframe, a dict of columns or a list of records, but "
             f"got {shown(data)}. Read a file first, for example with pandas.read_csv."
         )
+    columns = dict(named)
     names.check(columns)
     index = None
     for name in names.all:

@@ -84,6 +84,7 @@ def label_agreement(
     coefficient, scale = chosen.coefficient, table.scale
     if scale.kind == "set":
         labels, member = membership(scale)
+        member = sparse.csr_array(member)
     else:
         labels, member = (
             scale.labels.tolist(),
