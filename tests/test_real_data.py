@@ -1,9 +1,11 @@
 """Published annotations, where they are present beside the checkout."""
 
+import pandas as pd
 import pytest
 from scipy import stats
 
 import sk_agreement as ska
+from tests import naive
 from tests.support import (
     close,
     needs_shared,
@@ -122,6 +124,16 @@ def test_gpt_4o_is_like_a_human_and_beats_its_sibling():
     gain = ska.bootstrap_difference("krippendorff", humans, *pair, **options)
     assert gain.ci_lower > 0
     assert gain.pvalue < 0.05
+
+
+def test_annotators_against_their_own_repeats():
+    log = pd.concat([shared_csv("convabuse"), shared_csv("convabuse_repeats")])
+    log["repeat"] = log.groupby(["item", "rater"]).cumcount()
+    repeats = ska.RaterMatrix.from_long(log, item=["item", "rater"], rater="repeat")
+    rows = log.groupby(["item", "rater"])["rating"].agg(list).tolist()
+    found = ska.bootstrap_ci("krippendorff", repeats, level="ordinal")
+    assert found.score == close(naive.score("krippendorff", rows, level="ordinal"))
+    assert found.n_items == 345
 
 
 def test_rater_agreement_ranks_workers_like_their_accuracy():
