@@ -1,6 +1,5 @@
 """Bad input gets a message that names the argument and the remedy."""
 
-import tracemalloc
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 from scipy import sparse
 
 import sk_agreement as ska
+from benchmarks.timing import peak_megabytes
 from sk_agreement import cohen_kappa_score as cohen
 from sk_agreement import fleiss_kappa_score as fleiss
 from sk_agreement import krippendorff_alpha_score as alpha
@@ -145,12 +145,14 @@ def test_warnings_point_at_the_caller():
 @pytest.mark.parametrize("option", ["radical", "circular", lambda a, b: abs(a - b)])
 def test_too_many_labels_are_refused_before_any_large_allocation(option, rng):
     table = rng.random((15_000, 2))
-    tracemalloc.start()
-    with pytest.raises(ValueError, match=r"30,000 distinct labels.*limit of 20,000"):
-        cohen(table, weights=option)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 10e6
+
+    def job():
+        with pytest.raises(
+            ValueError, match=r"30,000 distinct labels.*limit of 20,000"
+        ):
+            cohen(table, weights=option)
+
+    assert peak_megabytes(job) < 10
 
 
 @pytest.mark.parametrize(

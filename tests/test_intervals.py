@@ -1,6 +1,5 @@
 import dataclasses
 import io
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from scipy import stats
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
+from benchmarks.timing import peak_megabytes
 from sk_agreement._inference import estimation, settings
 from tests import naive
 from tests.support import (
@@ -234,11 +234,11 @@ def test_copies_within_a_cluster_add_no_information(rng):
 @pytest.mark.parametrize("method", METHODS)
 def test_memory_does_not_grow_with_resamples_times_items(method, rng):
     table = measurements(rng, 100)
-    tracemalloc.start()
-    ska.bootstrap_ci("icc", table, method=method, n_resamples=60_000)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 20e6  # The weights alone would take 48 MB.
+
+    def job():
+        ska.bootstrap_ci("icc", table, method=method, n_resamples=60_000)
+
+    assert peak_megabytes(job) < 20  # The weights alone would take 48 MB.
 
 
 class Terminal(io.StringIO):

@@ -1,5 +1,4 @@
 import pickle
-import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -8,6 +7,7 @@ import pyarrow as pa
 import pytest
 
 import sk_agreement as ska
+from benchmarks.timing import peak_megabytes
 from sk_agreement import RaterMatrix
 from tests.support import as_long, close, one_warning, simulate
 
@@ -121,13 +121,13 @@ def test_a_crowd_stays_sparse(rng):
         ).ravel(),
         "rating": simulate(rng, n_items, 3).ravel(),
     }
-    tracemalloc.start()
-    matrix = RaterMatrix.from_long(long)
-    ska.agreement_report(matrix[np.arange(0, n_items, 2)], n_resamples=100)
-    ska.light_kappa_score(matrix)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 60e6  # Dense, it would take 3,000 MB.
+
+    def job():
+        matrix = RaterMatrix.from_long(long)
+        ska.agreement_report(matrix[np.arange(0, n_items, 2)], n_resamples=100)
+        ska.light_kappa_score(matrix)
+
+    assert peak_megabytes(job) < 60  # Dense, it would take 3,000 MB.
 
 
 def test_anything_per_item_aligns_by_id(rng):

@@ -131,6 +131,9 @@ class Estimator:
             statistic = condense(
                 statistic, self._compared(units), eagerly=statistic.added is not None
             )
+            if statistic.added is not None:
+                added = statistic.added * units.added_weight
+                statistic = statistic._replace(added=added)
             job = Job(statistic, score, units, settings, draws)
             if (found := self._bootstrap(method, job, log)) is None:
                 bayesian = settings._replace(method="bayesian")
@@ -227,7 +230,9 @@ class Estimator:
         self, statistic: Statistic, score: float, units: Units
     ) -> tuple[float, Interval]:
         size, term = units.size, statistic.terms[0]
-        error = statistic.value_and_error(units.counts)[1] * np.sqrt(size / (size - 1))
+        totals = statistic.totals
+        error = statistic.value_and_error(units.counts, totals)[1]
+        error *= np.sqrt(size / (size - 1))
         classical = term.definition.classical
         plain = (
             self.contrast is RATERS and not units.clustered and not np.ptp(units.mass)
@@ -235,7 +240,7 @@ class Estimator:
 
         def limits(tail: float) -> tuple[float, float]:
             if classical and plain:
-                return classical(size, term.split(statistic.totals), tail)
+                return classical(size, term.split(totals), tail)
             margin = error * special.stdtrit(size - 1, tail)
             return score + margin, score - margin
 

@@ -63,7 +63,7 @@ class Job(NamedTuple):
         """The values after each resample gains an item for that side's limit."""
         pick = np.arange(block.start, block.stop) % POOL_SIZE + side * POOL_SIZE
         moved = self.statistic.added.take(pick, axis=1)
-        moved *= weight * self.units.added_weight
+        moved *= weight
         moved += totals
         return self.statistic.value(moved)
 
@@ -136,16 +136,17 @@ def studentized(job: Job) -> Interval | None:
     that lack the one outlier make it explode, so it stops at twice that interval.
     """
     statistic, score, on_log_scale = job.statistic, job.score, not job.is_difference
-    error = statistic.value_and_error(statistic.counts)[1]
+    error = statistic.value_and_error(statistic.counts, statistic.totals)[1]
     if not error > _NO_ERROR or (on_log_scale and score >= 1):
         return None
 
     def values(weights: Array, block: range) -> list[Array]:
-        value, own_error = statistic.value_and_error(weights)
+        totals = statistic.matrix @ weights
+        value, own_error = statistic.value_and_error(weights, totals)
         if job.is_difference:
             return [value, own_error, value]
         added = _STUDENTIZED_SHARE * job.draws.gamma(np.array([_ADDED_SHAPE]), block)
-        moved = job.with_added(statistic.matrix @ weights, added, block, 0)
+        moved = job.with_added(totals, added, block, 0)
         return [value, own_error, np.fmin(value, moved)]
 
     plain, errors, low = job.replicate(job.draws.multinomial, values, 3)

@@ -27,7 +27,7 @@ class Checkpoint(NamedTuple):
     scale: Scale | None
 
 
-def summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
+def _summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
     counts: dict[Pattern, int] = {}
     for pattern, count in rows:
         counts[pattern] = counts.get(pattern, 0) + count
@@ -81,7 +81,7 @@ def read_checkpoint(data: Any) -> Checkpoint:
     table = lookup(scale.labels.astype(object), np.array(codes), None).T
     rows = map(tuple, table[counts > 0].tolist())
     return Checkpoint(
-        summed(zip(rows, map(int, counts[counts > 0]), strict=True)),
+        _summed(zip(rows, map(int, counts[counts > 0]), strict=True)),
         None if names == _numbered(len(names)) else names,
         _stored_scale(table[counts == 0].tolist()),
     )

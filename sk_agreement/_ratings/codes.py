@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sk_agreement._common import Array
+from sk_agreement._ratings.factorize import code_type
 from sk_agreement._ratings.indexing import (
     count_keys,
     distinct,
@@ -205,7 +206,8 @@ class Entries:
         return self.with_codes(new_codes[self.code])
 
     def grid(self) -> Grid:
-        matrix = np.full((self.n_raters, self.n_rows), -1)
+        dtype = code_type(int(self.code.max(initial=0)) + 1)
+        matrix = np.full((self.n_raters, self.n_rows), -1, dtype)
         matrix[self.rater, self.row] = self.code
         return Grid(matrix, self.complete)
 

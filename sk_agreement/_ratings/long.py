@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sk_agreement._common import Array, listed, shown, warn
-from sk_agreement._ratings.codes import Codes, Entries, Grid
+from sk_agreement._ratings.codes import Entries
 from sk_agreement._ratings.containers import (
     check_same_order,
     dimensions,
     named_columns,
 )
-from sk_agreement._ratings.factorize import code_type, factorize
+from sk_agreement._ratings.factorize import factorize
 from sk_agreement._ratings.ids import Ids, index_of, is_tidy_text, number_ids
 from sk_agreement._ratings.indexing import fits_table
 from sk_agreement._ratings.labels import lookalikes
@@ -101,15 +101,12 @@ def encode_long(
                 "Pass duplicates='first' or 'last'",
             )
         row, rater, code = row[kept], rater[kept], code[kept]
-    codes: Codes
-    if len(items) * len(raters) <= 2 * len(code):
-        matrix = np.full((len(raters), len(items)), -1, code_type(scale.size))
-        matrix[rater, row] = code
-        codes = Grid(matrix, complete=matrix.size == len(code))
-    else:
-        # Integers may still be views of the user's arrays.
+    # Integers may still be views of the user's arrays; a grid is a copy anyway.
+    dense = len(items) * len(raters) <= 2 * len(code)
+    if not dense:
         row, rater, code = row.copy(), rater.copy(), code.copy()
-        codes = Entries(row, rater, code, None, len(items), len(raters))
+    entries = Entries(row, rater, code, None, len(items), len(raters))
+    codes = entries.grid() if dense else entries
     return Ratings(codes, scale, raters.tolist(), items=Ids(items, keyed=True))
 
 

@@ -11,7 +11,6 @@ from sk_agreement._ratings.checkpoints import (
     Checkpoint,
     Pattern,
     read_checkpoint,
-    summed,
     write_checkpoint,
 )
 from sk_agreement._ratings.codes import Grid
@@ -53,8 +52,7 @@ class OnlineAgreement(HoldsRatings):
     """
 
     def __init__(self, labels: Any = None) -> None:
-        # The labels that were declared, or else the categories of the batches.
-        self._scale = declare(labels)
+        self._use_scale(declare(labels))
         self._names: tuple[str, ...] | None = None
         self._counts: dict[Pattern, int] = {}
         self._example: Any = None
@@ -114,7 +112,7 @@ class OnlineAgreement(HoldsRatings):
         labels = [as_label(x, "y1", blanks) for x in batch.scale.labels.tolist()]
         columns = lookup(object_array(labels), patterns.codes.grid().matrix, None)
         rows = zip(*columns.tolist(), strict=True)
-        counts = summed(zip(rows, map(int, patterns.counts), strict=True))
+        counts = dict(zip(rows, map(int, patterns.counts), strict=True))
         scale = batch.scale if batch.scale.origin >= Origin.CATEGORIES else None
         self._merge(counts, _usable_names(raters) if y2 is None else None, scale, "y1")
 
@@ -155,7 +153,7 @@ class OnlineAgreement(HoldsRatings):
                 f"and [{listed(scales[-1])}]. Give both the same labels."
             )
         merged = type(self)()
-        merged._scale = self._declared or other._declared
+        merged._use_scale(self._declared or other._declared)
         for part, name in ((self, "The first stream"), (other, "The second stream")):
             merged._merge(part._counts, part._names, part._scale, name)
         return merged
@@ -228,18 +226,16 @@ class OnlineAgreement(HoldsRatings):
         """
         stream, (counts, names, scale) = cls(labels), read_checkpoint(data)
         if labels is None and scale is not None and scale.origin is Origin.DECLARED:
-            stream._scale = scale
+            stream._use_scale(scale)
         stream._merge(counts, names, scale, "data")
         return stream
 
-    @property
-    def _declared(self) -> Scale | None:
-        scale = self._scale
-        return scale if scale and scale.origin is Origin.DECLARED else None
-
-    @property
-    def _blanks(self) -> Collection[str]:
-        return self._scale.blanks if self._scale else ()
+    def _use_scale(self, scale: Scale | None) -> None:
+        """Take declared labels, or the batches' categories, and what `update` needs."""
+        self._scale = scale
+        self._declared = scale if scale and scale.origin is Origin.DECLARED else None
+        self._allowed = frozenset(scale.labels.tolist() if scale else ())
+        self._blanks = scale.blanks if scale else ()
 
     def _merge(
         self,
@@ -265,8 +261,9 @@ class OnlineAgreement(HoldsRatings):
             if self._counts and self._example is not None:
                 common_kind([self._example, *merged.labels[:1]], name)
         self._add(counts, name)
-        self._names, self._scale = known or names, merged
+        self._names = known or names
         if scale is not None:
+            self._use_scale(merged)
             self._coded = None
 
     def _pattern(self, ratings: Iterable[Any]) -> Pattern:
@@ -298,10 +295,8 @@ class OnlineAgreement(HoldsRatings):
             )
         refuse_many_patterns(len(self._counts) + len(new), "The stream")
         labels = {label for pattern in new for label in pattern} - {None}
-        if declared := self._declared:
-            refuse_strays(
-                labels.difference(declared.labels.tolist()), declared.labels, name
-            )
+        if self._declared:
+            refuse_strays(labels - self._allowed, self._declared.labels, name)
         if self._counts and self._example is not None:
             labels.add(self._example)
         common_kind(labels, "The stream")

@@ -10,7 +10,6 @@ from sk_agreement._coefficients.scoring import (
     score,
     score_measurements,
     usable,
-    warn_undefined,
     why_undefined,
 )
 from sk_agreement._inference.contrasts import Contrast, plain_contrast
@@ -58,18 +57,20 @@ def score_ratings(metric: Metric, ratings: Ratings) -> float:
     coefficient, patterns, scale = metric.coefficient, tally(ratings), ratings.scale
     whole = scale.labels.dtype.kind == "i" and scale.size <= _SHORT_SCALE
     if whole and metric.labels is None and _ignores_unused_labels(coefficient):
-        used = usable(
-            coefficient, patterns.weighted_rows()
-        )  # Nothing is left to settle.
+        # Such a scale has nothing to settle.
+        used = usable(coefficient, patterns.weighted_rows())
     else:
         used = metric.prepare(patterns)
     if patterns is ratings and used.scale.size < scale.size:
         used = tally(used)  # Without its unused labels the scale may be small enough.
     value = score(coefficient, used)
-    if value == value:
-        return value
-    warn_undefined(metric.coefficient.title, why_undefined(used))
-    return metric.replace_undefined_by
+    return value if value == value else undefined_score(metric, used)
+
+
+def undefined_score(metric: Metric, used: Ratings) -> float:
+    """`stand_in` for a single score, with its warning."""
+    with WarningLog() as log:
+        return stand_in(metric, why_undefined(used), log)
 
 
 def _ignores_unused_labels(coefficient: Coefficient) -> bool:
@@ -106,6 +107,11 @@ def estimate_ratings(
                 raise
             cause = TooFewUnits.cause
     if value != value:
-        log.undefined(coefficient.title, cause or why_undefined(ratings), row)
-        value = np.nan if cause else metric.replace_undefined_by
+        value = stand_in(metric, cause or why_undefined(ratings), log, row)
     return without_interval(value, ratings.n_items, count_raters(ratings), settings)
+
+
+def stand_in(metric: Metric, cause: str, log: WarningLog, row: Any = None) -> float:
+    """Log why there is no score, and give what takes its place."""
+    log.undefined(metric.coefficient.title, cause, row)
+    return np.nan if cause == TooFewUnits.cause else metric.replace_undefined_by

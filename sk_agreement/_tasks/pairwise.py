@@ -1,6 +1,5 @@
 """The agreement of each pair of raters."""
 
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from sk_agreement._ratings.patterns import tally
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._tasks import docs
+from sk_agreement._tasks.evaluation import stand_in
 from sk_agreement._tasks.registry import MetricLike, resolve
 from sk_agreement._tasks.table import AgreementTable
 
@@ -93,9 +93,9 @@ def pairwise_agreement(
 
     first, second = ([names[at] for at in side] for side in pairs.T.tolist())
     with WarningLog("the pair") as log:
-        for pair in compress(zip(first, second, strict=True), np.isnan(scores)):
-            log.undefined(coefficient.title, NO_VARIATION, pair)
-    scores[np.isnan(scores)] = chosen.replace_undefined_by
+        for pair in np.flatnonzero(np.isnan(scores)).tolist():
+            names_of_pair = first[pair], second[pair]
+            scores[pair] = stand_in(chosen, NO_VARIATION, log, names_of_pair)
     columns = {
         "rater_a": first,
         "rater_b": second,

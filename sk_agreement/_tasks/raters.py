@@ -1,10 +1,9 @@
 """Each rater's agreement with the others."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from sk_agreement._coefficients.pairs import (
     cell_of_each,
@@ -26,6 +25,7 @@ from sk_agreement._ratings.patterns import find_patterns
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_ratings
 from sk_agreement._tasks import docs
+from sk_agreement._tasks.evaluation import stand_in
 from sk_agreement._tasks.registry import Metric, MetricLike, resolve
 from sk_agreement._tasks.table import AgreementTable, estimate_columns
 
@@ -83,7 +83,7 @@ def rater_agreement(
     table = chosen.settle(with_item_data(table, sample_weight, groups))
     table = table.keep(table.codes.sizes > 1)
     with WarningLog("rater") as log:
-        estimates = list(_each_against_others(chosen, table, settings, log))
+        estimates = list(_each_against_others(chosen, table, names, settings, log))
     columns = {
         "rater": names,
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
@@ -103,13 +103,14 @@ def _left_out(table: Ratings, entries: Entries) -> tuple[Ratings, Array]:
 
 
 def _each_against_others(
-    metric: Metric, table: Ratings, settings: Settings, log: WarningLog
+    metric: Metric,
+    table: Ratings,
+    names: list[Any],
+    settings: Settings,
+    log: WarningLog,
 ) -> Iterator[Estimate]:
     coefficient, entries = metric.coefficient, table.codes.entries()
-    names, by_rater = (
-        table.rater_ids("rater_agreement"),
-        members(entries.rater, entries.n_raters),
-    )
+    by_rater = members(entries.rater, entries.n_raters)
     draws = ReusedDraws(settings.generator(), settings.n_resamples, len(names))
     if table.n_rows:
         rows, cell = _left_out(table, entries)
@@ -118,8 +119,8 @@ def _each_against_others(
         small = table.scale.size <= _SHORT_SCALE and rows.n_rows <= _FEW_PATTERNS
         shared = Estimator(coefficient, PANEL, rows, distance) if small else None
 
-    for at in settings.steps(range(len(names)), "rater"):
-        own, estimate, cause = by_rater[at], None, TooFewUnits.cause
+    def estimate_of(own: Array, name: Any) -> Estimate:
+        cause, n_items = TooFewUnits.cause, 0.0
         if len(own):
             estimator = shared or Estimator(
                 coefficient, PANEL, rows.take(cell[own]), distance
@@ -128,19 +129,15 @@ def _each_against_others(
             units = resampling_units(
                 pattern, estimator.patterns.n_rows, table, entries.row[own]
             )
-            if units.size > 1:
-                estimate, cause = (
-                    estimator.estimate(settings, log, units, draws),
-                    NO_VARIATION,
-                )
-        if estimate is None:
-            log.undefined(coefficient.title, cause, names[at])
-            n_items = units.n_items if len(own) else 0
-            estimate = without_interval(
-                metric.replace_undefined_by if cause is NO_VARIATION else np.nan,
-                n_items,
-                0,
-                settings,
-            )
+            n_items = units.n_items
+            with suppress(TooFewUnits):
+                if estimate := estimator.estimate(settings, log, units, draws):
+                    return estimate
+                cause = NO_VARIATION
+        return without_interval(
+            stand_in(metric, cause, log, name), n_items, 0, settings
+        )
+
+    for at in settings.steps(range(len(names)), "rater"):
         # Thousands of distributions would outweigh the ratings.
-        yield replace(estimate, distribution=None)
+        yield replace(estimate_of(by_rater[at], names[at]), distribution=None)

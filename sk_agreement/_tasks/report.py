@@ -119,6 +119,8 @@ def agreement_report(
             name = f"y1[{target!r}]" if has_targets else "y1"
             ratings = read_ratings(table, second, scale, name)
             ratings = with_item_data(ratings, weight, own_groups)
+            if own_by is None:
+                ratings = merge_interchangeable(ratings)
             choose = partial(_choose, metrics, own_level, options=options)
             settled, parts = _parts(ratings, own_by, scale, choose(ratings))
             # `labels` may have removed ratings, and with them a default metric.
@@ -167,8 +169,6 @@ def _parts(
 ) -> tuple[Ratings, dict[Any, Ratings]]:
     """The ratings on their scale, and each group's; without `by` the group is None."""
     unweighted = any(m.unweighted and not m.labels for m in metrics.values())
-    if by is None:
-        ratings = merge_interchangeable(ratings)
     settled = settle_scale(ratings.weighted_rows(), scale, unweighted)
     if by is None:
         return settled, {None: settled}

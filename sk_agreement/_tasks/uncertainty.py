@@ -5,12 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sk_agreement._coefficients.scoring import (
-    score,
-    usable,
-    warn_undefined,
-    why_undefined,
-)
+from sk_agreement._coefficients.scoring import score, usable
 from sk_agreement._common import Array, Seed
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
 from sk_agreement._inference.estimate import Estimate
@@ -27,7 +22,7 @@ from sk_agreement._ratings.predictions import (
 from sk_agreement._ratings.ratings import Ratings
 from sk_agreement._ratings.reading import read_panel, read_ratings
 from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import estimate_ratings
+from sk_agreement._tasks.evaluation import estimate_ratings, undefined_score
 from sk_agreement._tasks.registry import Metric, MetricLike, resolve
 
 
@@ -263,9 +258,8 @@ def permutation_test(
     coefficient, ratings = chosen.coefficient, chosen.prepare(tally(ratings))
     observed = score(coefficient, ratings)
     if observed != observed:
-        warn_undefined(coefficient.title, why_undefined(ratings))
         null = np.full(n_resamples, np.nan)
-        return PermutationResult(chosen.replace_undefined_by, np.nan, null)
+        return PermutationResult(undefined_score(chosen, ratings), np.nan, null)
     null = null_distribution(coefficient, ratings, settings)
     null.flags.writeable = False
     # The same table, summed in another order, must still count as a tie.
