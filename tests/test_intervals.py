@@ -1,5 +1,7 @@
 import dataclasses
 import io
+import warnings
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -337,3 +339,31 @@ def test_few_pairs_among_many_single_ratings(n_items, rng):
 def test_lights_interval_on_a_sparse_crowd_says_that_it_is_unreliable(rng):
     with one_warning(UserWarning, "share fewer than 10 items.*Conger"):
         ska.bootstrap_ci("light", simulate(rng, 200, 25, gaps=0.88), n_resamples=50)
+
+
+def _as_stream(rows, times):
+    stream = ska.OnlineAgreement()
+    stream.update_many(rows.repeat(times, axis=0))
+    return stream
+
+
+@pytest.mark.parametrize(
+    "held_as",
+    [
+        lambda rows, times: rows.repeat(times, axis=0),
+        lambda rows, times: ska.RaterMatrix(rows, frequency=np.full(len(rows), times)),
+        _as_stream,
+    ],
+    ids=["rows", "frequencies", "stream"],
+)
+def test_overlap_of_raters_is_counted_in_items_however_they_are_held(held_as):
+    # Each pair of 12 raters shares three patterns, so 9 items and then 12.
+    rows = np.full((66, 3, 12), np.nan)
+    for own, pair in zip(rows, combinations(range(12), 2), strict=True):
+        own[:, pair] = [[0, 0], [1, 1], [0, 1]]
+    rows = rows.reshape(-1, 12)
+    with one_warning(UserWarning, "share fewer than 10 items"):
+        ska.analytic_ci("light", held_as(rows, 3))
+    with warnings.catch_warnings(action="error"):
+        found = ska.analytic_ci("light", held_as(rows, 4))
+    assert found.score == close((2 / 3 - 4 / 9) / (1 - 4 / 9))

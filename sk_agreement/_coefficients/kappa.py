@@ -165,10 +165,11 @@ class Light(Weighted):
     needs = Needs.RATERS
     refuses_pooling = True
 
-    def interval_caveat(self, codes: Codes) -> str | None:
+    def interval_caveat(self, codes: Codes, counts: Array) -> str | None:
         if codes.complete or codes.n_raters < _CROWD:
             return None
-        shared = np.bincount(rater_pairs(codes.entries()).pair)
+        pairs = rater_pairs(codes.entries())
+        shared = np.bincount(pairs.pair, counts[pairs.row])
         if len(shared) < _CROWD**2 / 2 or np.mean(shared < _LITTLE_OVERLAP) < 0.25:
             return None
         return (

@@ -184,7 +184,7 @@ class Estimator:
     def _caveat(self) -> str | None:
         if self.contrast is not RATERS:
             return None
-        return self.coefficient.interval_caveat(self.ratings.codes)
+        return self.coefficient.interval_caveat(self.ratings.codes, self.ratings.counts)
 
     @cached_property
     def _n_raters(self) -> int:
