@@ -262,7 +262,7 @@ class OnlineAgreement(HoldsRatings):
                 common_kind([self._example, *merged.labels[:1]], name)
         self._add(counts, name)
         self._names = known or names
-        if scale is not None:
+        if merged is not self._scale:
             self._use_scale(merged)
             self._coded = None
 
