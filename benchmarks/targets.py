@@ -15,10 +15,10 @@ import sk_agreement as ska
 from benchmarks import peers, samples
 from benchmarks.timing import (
     duration,
+    in_turns,
     print_header,
     print_row,
     same,
-    timed,
     times,
     verdict,
 )
@@ -225,7 +225,7 @@ def run(seed, only):
     print_header("Work", "Our time", "Peer", "Speed-up", "Target", "")
     for work, peer, target, ours, theirs in races(rng):
         if only in work:
-            (answer, our_time), (expected, their_time) = timed(ours), timed(theirs)
+            (answer, our_time), (expected, their_time) = in_turns(ours, theirs)
             assert same(answer, expected), work
             ratio = their_time / our_time
             print_row(
@@ -240,8 +240,8 @@ def run(seed, only):
     print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
     for work, unit, most, job, yardstick in budgets():
         if only in work:
-            seconds = timed(job)[1]
-            ratio = seconds / timed(yardstick)[1]
+            (_, seconds), (_, unit_seconds) = in_turns(job, yardstick)
+            ratio = seconds / unit_seconds
             print_row(
                 work,
                 duration(seconds),
@@ -256,8 +256,8 @@ def run(seed, only):
         ("W", ska.kendall_w_score),
     ):
         if only in (work := f"Default interval for {metric}, a million measured items"):
-            seconds = timed(partial(ska.bootstrap_ci, score, values))[1]
-            alone = timed(partial(score, values))[1]
+            jobs = partial(ska.bootstrap_ci, score, values), partial(score, values)
+            (_, seconds), (_, alone) = in_turns(*jobs)
             print_row(
                 work,
                 duration(seconds),

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-_PATIENCE = 0.25
+_PATIENCE, _TURNS = 0.25, 10
 
 
 def describe_machine():
@@ -19,17 +19,27 @@ def describe_machine():
     return ", ".join([machine, f"Python {platform.python_version()}", *versions])
 
 
+def in_turns(*jobs):
+    """Each job's result and best time. Taking turns shares out any slow spell."""
+    results, best = [None] * len(jobs), [np.inf] * len(jobs)
+    began = time.perf_counter()
+    for turn in range(_TURNS):
+        for at, job in enumerate(jobs):
+            # A turn is several runs of a quick job, so that its caches are warm.
+            stop = time.perf_counter() + _PATIENCE / _TURNS
+            while (start := time.perf_counter()) < stop:
+                results[at] = job()
+                best[at] = min(best[at], time.perf_counter() - start)
+        if time.perf_counter() - began > len(jobs) * _PATIENCE * (
+            2 if turn >= 2 else 8
+        ):
+            break
+    return list(zip(results, best, strict=True))
+
+
 def timed(job):
     """The result and the best time of several runs, or of one that is slow."""
-    times, began = [], time.perf_counter()
-    while len(times) < 200:
-        start = time.perf_counter()
-        result = job()
-        times.append(time.perf_counter() - start)
-        spent = time.perf_counter() - began
-        if spent > (_PATIENCE if len(times) >= 3 else 8 * _PATIENCE):
-            break
-    return result, min(times)
+    return in_turns(job)[0]
 
 
 def peak_megabytes(job):

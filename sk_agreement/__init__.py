@@ -1,12 +1,14 @@
 """Inter-rater agreement for scikit-learn."""
 
+from sk_agreement._containers.matrix import RaterMatrix
+from sk_agreement._containers.online import OnlineAgreement
 from sk_agreement._displays.forest import AgreementDisplay
 from sk_agreement._displays.heatmap import PairwiseAgreementDisplay
 from sk_agreement._displays.histogram import ResamplingDisplay
-from sk_agreement._inference.estimate import Estimate
-from sk_agreement._ratings.matrix import RaterMatrix
-from sk_agreement._ratings.online import OnlineAgreement
-from sk_agreement._tasks.alt_test import AltTestResult, alt_test
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.significance import AltTestResult, PermutationResult
+from sk_agreement._results.table import AgreementTable
+from sk_agreement._tasks.alt_test import alt_test
 from sk_agreement._tasks.annotators import compare_to_annotators
 from sk_agreement._tasks.diagnostics import item_agreement, label_agreement
 from sk_agreement._tasks.metrics import (
@@ -29,13 +31,12 @@ from sk_agreement._tasks.planning import required_items
 from sk_agreement._tasks.raters import rater_agreement
 from sk_agreement._tasks.report import agreement_report
 from sk_agreement._tasks.scorers import (
+    AgreementScorer,
     agreement_scorer,
     agreement_scorers,
     annotator_scorer,
 )
-from sk_agreement._tasks.table import AgreementTable
 from sk_agreement._tasks.uncertainty import (
-    PermutationResult,
     analytic_ci,
     bootstrap_ci,
     bootstrap_difference,
@@ -46,6 +47,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AgreementDisplay",
+    "AgreementScorer",
     "AgreementTable",
     "AltTestResult",
     "Estimate",

@@ -1,21 +1,15 @@
-"""Type aliases, and the wording of messages, shared by every layer."""
+"""The wording of messages, and checks of options, shared by every layer."""
 
 import importlib
 import inspect
 import warnings
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-
-Array: TypeAlias = NDArray[Any]
-Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = str(Path(__file__).parent / "_")
 
@@ -28,13 +22,13 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=depth)
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     """A short repr, without NumPy's type wrappers."""
     text = repr(value.item() if isinstance(value, np.generic) else value)
     return text if len(text) <= 60 else text[:57] + "..."
 
 
-def listed(values: Collection[Any], limit: int = 6) -> str:
+def listed(values: Collection[object], limit: int = 6) -> str:
     """The first few values, and how many more there are."""
     text = ", ".join(map(shown, islice(values, limit)))
     more = len(values) - limit
@@ -45,7 +39,9 @@ def plural(count: float, noun: str) -> str:
     return f"{int(count):,} {noun}{'' if count == 1 else 's'}"
 
 
-def check_choice(name: str, value: Any, choices: Iterable[Any], also: str = "") -> None:
+def check_choice(
+    name: str, value: object, choices: Iterable[object], also: str = ""
+) -> None:
     """Raise unless the option `name` is one of `choices`."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise ValueError(
@@ -55,7 +51,7 @@ def check_choice(name: str, value: Any, choices: Iterable[Any], also: str = "") 
 
 
 def check_between(
-    name: str, value: Any, low: float, high: float, example: float
+    name: str, value: object, low: float, high: float, example: float
 ) -> None:
     """Raise unless the option `name` is a number strictly between the bounds."""
     if not isinstance(value, Real) or not low < float(value) < high:
@@ -65,7 +61,7 @@ def check_between(
         )
 
 
-def check_count(name: str, value: Any, least: int) -> None:
+def check_count(name: str, value: object, least: int) -> None:
     """Raise unless the option `name` is a whole number of at least `least`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise ValueError(

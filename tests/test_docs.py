@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from typing import Any
 
 import pytest
 import sklearn
@@ -61,9 +62,8 @@ def test_public_names_are_documented(name):
     for each in [thing, *filter(inspect.isroutine, own)]:
         text = inspect.getdoc(each)
         assert "Examples\n--------\n" in text
-        assert not re.search(r"^{\w+}$", text, re.M)
         for parameter in inspect.signature(each).parameters.keys() - {"self"}:
-            if each is not ska.AgreementTable:  # Only the library makes one.
+            if each not in (ska.AgreementTable, ska.AgreementScorer):  # made for users
                 assert re.search(
                     rf"^(\w+, |\*)*{parameter}\b(, \w+)*( :|$)", text, re.M
                 ), parameter
@@ -114,3 +114,32 @@ def test_the_main_example_on_published_annotations(dataset):
         printed_alpha(SHARED / "data" / f"{dataset}.csv", reference["level"])
         == f"{alpha:.3f}"
     )
+
+
+FUNCTIONS = [getattr(ska, name) for name in ska.__all__ if name.islower()]
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        "y1",
+        "sample_weight",
+        "confidence_level",
+        "n_resamples",
+        "progress",
+        "weights",
+        "replace_undefined_by",
+    ],
+)
+def test_shared_paragraphs_are_alike(parameter):
+    pattern = rf"^{parameter} : .*\n(?:    .*\n)+"
+    found = [re.search(pattern, inspect.getdoc(f), re.M) for f in FUNCTIONS]
+    assert len({match[0] for match in found if match}) == 1
+
+
+def test_docstrings_are_literal_and_parameters_typed():
+    for path in ROOT.glob("sk_agreement/**/*.py"):
+        assert not re.search(r"^ +{\w+}$|__doc__", path.read_text("utf-8"), re.M), path
+    for function in FUNCTIONS:
+        for parameter in inspect.signature(function).parameters.values():
+            assert parameter.annotation not in (Any, parameter.empty), parameter

@@ -1,4 +1,4 @@
-import re
+import ast
 import subprocess
 import sys
 
@@ -7,16 +7,37 @@ import pytest
 import sk_agreement as ska
 from tests.support import ROOT
 
-LAYERS = ["_common", "_ratings", "_coefficients", "_inference", "_tasks", "_displays"]
+# What each layer may import, besides itself, _common and _types.
+LAYERS = {
+    "_data": set(),
+    "_results": {"_data"},
+    "_input": {"_data"},
+    "_containers": {"_data", "_input", "_results"},
+    "_coefficients": {"_data"},
+    "_inference": {"_data", "_coefficients", "_results"},
+    "_tasks": {"_data", "_input", "_coefficients", "_inference", "_results"},
+    "_displays": {"_data", "_results", "_tasks"},
+}
 
 
-@pytest.mark.parametrize("layer", LAYERS[1:])
+def imports_of(path):
+    nodes = ast.walk(ast.parse(path.read_text("utf-8")))
+    modules = [node.module for node in nodes if isinstance(node, ast.ImportFrom)]
+    return {
+        name.split(".", 1)[1] for name in modules if name.startswith("sk_agreement.")
+    }
+
+
+def test_every_package_is_a_layer():
+    packages = {path.parent.name for path in ROOT.glob("sk_agreement/*/__init__.py")}
+    assert packages == LAYERS.keys()
+
+
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    source = "".join(
-        path.read_text("utf-8") for path in ROOT.glob(f"sk_agreement/{layer}/*.py")
-    )
-    imported = set(re.findall(r"^from sk_agreement\.(\w+)", source, re.M))
-    assert {"_common"} <= imported <= set(LAYERS[: LAYERS.index(layer) + 1])
+    paths = ROOT.glob(f"sk_agreement/{layer}/*.py")
+    imported = {name.split(".")[0] for path in paths for name in imports_of(path)}
+    assert {"_types"} <= imported <= LAYERS[layer] | {layer, "_common", "_types"}
 
 
 def test_a_report_imports_no_optional_package():

@@ -1,13 +1,12 @@
 """Krippendorff's alpha."""
 
-from typing import Any
-
 from sk_agreement._coefficients.base import Coefficient, Definition
 from sk_agreement._coefficients.distances import Distance, label_feature
 from sk_agreement._coefficients.sums import diagonal, excess
 from sk_agreement._coefficients.tracing import per_row
-from sk_agreement._common import Array, check_choice
-from sk_agreement._ratings.codes import Codes
+from sk_agreement._common import check_choice
+from sk_agreement._data.codes import Codes
+from sk_agreement._types import Array, Level
 
 # Ordinal alpha takes from its distance only the check that there is an order.
 _LEVELS = {
@@ -24,22 +23,24 @@ class Krippendorff(Coefficient):
     name, title = "krippendorff", "Krippendorff's alpha"
     works_on_values = True
 
-    def __init__(self, level: Any = "nominal") -> None:
+    def __init__(self, level: Level = "nominal") -> None:
         if not callable(level):
             check_choice("level", level, _LEVELS, " or a distance function")
         self.level = level
         self.weights = level if callable(level) else _LEVELS[level]
         self.weights_name = f"level={level!r}"
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         sizes = codes.sizes.astype(float)
         if self.level == "ordinal":
             inner = _on_midranks(codes, distance.size, sizes)
         else:
             inner = _on_labels(codes, distance, sizes)
-        per_item = (sizes @ weights) / weights.sum()
+        per_item = (sizes @ row_weights) / row_weights.sum()
 
-        def formula(n: Any, ratings: Any, *totals: Any) -> tuple[Any, Any]:
+        def formula(n: Array, ratings: Array, *totals: Array) -> tuple[Array, Array]:
             observed, expected = inner.formula(ratings, *totals)
             # Chance draws two of the N ratings without replacement.
             return observed * (1 - 1 / (n * per_item)), expected
@@ -50,7 +51,7 @@ class Krippendorff(Coefficient):
 def _on_labels(codes: Codes, distance: Distance, sizes: Array) -> Definition:
     margin, pair_sum = distance.margin(codes)
 
-    def formula(ratings: Any, apart: Any, p: Any) -> tuple[Any, Any]:
+    def formula(ratings: Array, apart: Array, p: Array) -> tuple[Array, Array]:
         return apart / ratings, pair_sum(p, p) / (ratings * ratings)
 
     return Definition([distance.within_items(codes) * sizes, margin], formula)
@@ -60,7 +61,7 @@ def _on_midranks(codes: Codes, n_labels: int, sizes: Array) -> Definition:
     """Midranks move with the weights, so each row's weight is a feature of its own."""
     labels, margin = label_feature(codes, n_labels)
 
-    def formula(ratings: Any, weight: Any, p: Any) -> tuple[Any, Any]:
+    def formula(ratings: Array, weight: Array, p: Array) -> tuple[Array, Array]:
         share = p / ratings
         rank = labels.midranks(share)
         squared = rank * rank

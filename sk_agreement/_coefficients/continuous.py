@@ -1,7 +1,7 @@
 """Agreement between measurements: intraclass and concordance correlations."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
@@ -11,12 +11,15 @@ from sk_agreement._coefficients.distances import Distance, Quadratic
 from sk_agreement._coefficients.kappa import Cohen
 from sk_agreement._coefficients.sums import Feature, excess
 from sk_agreement._coefficients.tracing import per_row
-from sk_agreement._common import Array, check_choice
-from sk_agreement._ratings.codes import Codes
+from sk_agreement._common import check_choice
+from sk_agreement._data.codes import Codes
+from sk_agreement._types import Array, IccForm
 
 # From the number of items and the totals: the mean squares between items, between
 # raters and of error, and the number of ratings per item.
-MeanSquares = Callable[..., tuple[Any, Any, Any, Any]]
+Number = TypeVar("Number", float, Array)
+Squares = tuple[Array, Array | float, Array, Array | float]
+MeanSquares = Callable[..., Squares]
 
 
 class Intraclass(Coefficient):
@@ -24,7 +27,7 @@ class Intraclass(Coefficient):
     weights, weights_name = "quadratic", title
     works_on_values = True
 
-    def __init__(self, form: str = "A,1") -> None:
+    def __init__(self, form: IccForm = "A,1") -> None:
         check_choice("form", form, ("1,1", "A,1", "C,1", "1,k", "A,k", "C,k"))
         self.form = form
         self.model, self.averaged = form[0], form[-1] == "k"
@@ -36,20 +39,24 @@ class Intraclass(Coefficient):
                 f"form='{self.model},1'."
             )
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         assert isinstance(distance, Quadratic)
         if self.model == "1":
             features, mean_squares = _one_way(codes, distance)
         else:
             features, mean_squares = _two_way(distance.place(codes.grid().matrix))
 
-        def formula(n: Any, *totals: Any) -> tuple[Any, Any]:
+        def formula(n: Array, *totals: Array) -> tuple[Array, Array]:
             # Variance between items needs two of them.
             n = n * np.where(n > 1, 1.0, np.nan)
             return self._ratio(n, *mean_squares(n, *totals))
 
-        def classical(n: float, totals: Sequence[Any], tail: float) -> Any:
-            items, raters, error, size = mean_squares(n, *totals)
+        def classical(
+            n: float, totals: Sequence[Array], tail: float
+        ) -> tuple[float, float]:
+            items, raters, error, size = map(float, mean_squares(n, *totals))
             if self.model == "1":
                 freedom = n * (totals[1][0] / totals[0] - 1)
             elif self.model == "C":
@@ -60,13 +67,18 @@ class Intraclass(Coefficient):
             for quantile in special.fdtri(n - 1, freedom, [1 - tail, tail]):
                 noise, total = self._ratio(n, items / quantile, raters, error, size)
                 limits.append(1 - noise / total if total > 0 else -np.inf)
-            return limits
+            return limits[0], limits[1]
 
         return Definition(features, formula, classical)
 
     def _ratio(
-        self, n: Any, items: Any, raters: Any, error: Any, size: Any
-    ) -> tuple[Any, Any]:
+        self,
+        n: Number,
+        items: Number,
+        raters: Number | float,
+        error: Number,
+        size: Number | float,
+    ) -> tuple[Number, Number]:
         """The variance of the noise in a rating or a mean, and that plus signal."""
         noise = error + (raters - error) / n if self.model == "A" else error
         if not self.averaged:
@@ -80,7 +92,9 @@ def _one_way(codes: Codes, distance: Quadratic) -> tuple[list[Feature], MeanSqua
     moments[2] = moments[1] ** 2 / sizes
     within = distance.within_items(codes) * (sizes - 1) / 2
 
-    def mean_squares(n: Any, items: Any, sums: Any, inside: Any, squared: Any) -> Any:
+    def mean_squares(
+        n: Array, items: Array, sums: Array, inside: Array, squared: Array
+    ) -> Squares:
         ratings = sums[0]
         between = excess(sums[2], sums[1] * sums[1] / ratings) / items
         # Unequal panels act like equal ones of this size.
@@ -108,8 +122,13 @@ def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
     np.einsum("ji,ji->i", own, own, out=residuals)
 
     def mean_squares(
-        n: Any, items: Any, total: Any, squares: Any, residual: Any, drift: Any
-    ) -> Any:
+        n: Array,
+        items: Array,
+        total: Array,
+        squares: Array,
+        residual: Array,
+        drift: Array,
+    ) -> Squares:
         scale = n / (n - 1)
         between = excess(squares, total * total / items) / items
         drift = drift / items
@@ -122,7 +141,7 @@ def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
 
 
 def _satterthwaite(
-    n: float, items: float, raters: float, error: float, size: int
+    n: float, items: float, raters: float, error: float, size: float
 ) -> float:
     """McGraw and Wong's degrees of freedom for absolute agreement."""
     signal = items - error
@@ -145,11 +164,13 @@ class Concordance(Cohen):
     def __init__(self) -> None:
         super().__init__("quadratic")
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
-        return super().define(codes, distance, weights)._replace(classical=_lin)
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
+        return super().define(codes, distance, row_weights)._replace(classical=_lin)
 
 
-def _lin(n: float, totals: Sequence[Any], tail: float) -> tuple[float, float]:
+def _lin(n: float, totals: Sequence[Array], tail: float) -> tuple[float, float]:
     """Lin's interval on Fisher's z scale."""
     apart, _, x, y = (total / totals[1] for total in totals)
     var_x, var_y, shift = x[2] - x[1] ** 2, y[2] - y[1] ** 2, (x[1] - y[1]) ** 2

@@ -2,33 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from sk_agreement._coefficients.base import (
-    Definition,
-    Needs,
-    Weighted,
-    ratio_or_zero,
-)
-from sk_agreement._coefficients.distances import (
-    Distance,
-    Nominal,
-    Votes,
-    label_cells,
-)
+from sk_agreement._coefficients.base import Definition, Needs, Weighted, ratio_or_zero
+from sk_agreement._coefficients.distances import Distance, Nominal, Votes, label_cells
 from sk_agreement._coefficients.pairs import rater_pairs
 from sk_agreement._coefficients.sums import Cells, Feature, Sums
 from sk_agreement._coefficients.tracing import value_of
-from sk_agreement._common import Array
-from sk_agreement._ratings.codes import Codes
-from sk_agreement._ratings.indexing import distinct
+from sk_agreement._data.codes import Codes
+from sk_agreement._data.indexing import distinct
+from sk_agreement._types import Array, Weights
 
 _CROWD, _LITTLE_OVERLAP = 10, 10
 
 # Features, and the disagreement expected by chance as a function of their totals.
-Chance = tuple[list[Feature], Callable[..., Any]]
+Chance = tuple[list[Feature], Callable[..., Array | float]]
 
 
 class _ChanceCorrected(Weighted):
@@ -37,12 +27,16 @@ class _ChanceCorrected(Weighted):
     @abstractmethod
     def chance(self, codes: Codes, distance: Distance) -> Chance: ...
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         within, paired = distance.within_items(codes), (codes.sizes > 1).astype(float)
         features, expected = self.chance(codes, distance)
 
-        def formula(n: Any, apart: Any, items: Any, *totals: Any) -> tuple[Any, Any]:
-            return apart / items, expected(*totals)
+        def formula(
+            n: Array, apart: Array, items: Array, *totals: Array
+        ) -> tuple[Array, Array]:
+            return apart / items, cast(Array, expected(*totals))
 
         return Definition([within, paired, *features], formula)
 
@@ -93,7 +87,7 @@ class GwetAC2(_ChanceCorrected):
     depends_on_scale = True
     fewest_ratings = 1
 
-    def __init__(self, weights: Any = "linear") -> None:
+    def __init__(self, weights: Weights = "linear") -> None:
         super().__init__(weights)
 
     def chance(self, codes: Codes, distance: Distance) -> Chance:
@@ -120,13 +114,17 @@ class Cohen(Weighted):
     needs = Needs.PAIR
     refuses_pooling = True
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         columns = codes.grid().columns
         first, second = columns[0], columns[1]  # Unpacking an array is slower.
         n_rows = len(first)
         margins, pair_sum = distance.margins([Votes(first), Votes(second)], n_rows)
 
-        def formula(n: Any, apart: Any, items: Any, p: Any, r: Any) -> tuple[Any, Any]:
+        def formula(
+            n: Array, apart: Array, items: Array, p: Array, r: Array
+        ) -> tuple[Array, Array]:
             return apart / items, pair_sum(p, r) / (items * items)
 
         features = [distance.between(first, second), np.ones(n_rows), *margins]
@@ -149,13 +147,13 @@ class Conger(_ChanceCorrected):
         pool = Sums(label, None, None, (len(labels.code), len(keys)))
         own_pairs, all_pairs = distance.pair_sum(cells), distance.pair_sum(labels)
 
-        def expected(counts: Any) -> Any:
+        def expected(counts: Array) -> Array:
             rated = cells.total(counts)
             shares, _ = ratio_or_zero(counts, cells.spread(rated))
             raters = (value_of(rated) > 0).sum(0)
             pooled = pool @ shares
             across = all_pairs(pooled, pooled) - own_pairs(shares, shares).sum(0)
-            return across / (raters * (raters - 1))
+            return cast(Array, across / (raters * (raters - 1)))
 
         return [Sums(place, entries.row, None, (len(keys), codes.n_rows))], expected
 
@@ -178,7 +176,9 @@ class Light(Weighted):
             "narrow. Use Conger's kappa or Krippendorff's alpha for a sparse crowd."
         )
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         pairs, size = rater_pairs(codes.entries()), distance.size
         n_pairs, n_rows = len(pairs.raters), codes.n_rows
         both = np.concatenate([pairs.first, pairs.second])
@@ -187,7 +187,7 @@ class Light(Weighted):
         pair_sum = distance.pair_sum(cells)
         within = distance.between(pairs.first, pairs.second)
 
-        def formula(n: Any, apart: Any, p: Any, r: Any) -> tuple[Any, Any]:
+        def formula(n: Array, apart: Array, p: Array, r: Array) -> tuple[Array, Array]:
             shared = cells.total(p)
             chance, _ = ratio_or_zero(pair_sum(p, r), shared * shared)
             ratios, defined = ratio_or_zero(ratio_or_zero(apart, shared)[0], chance)

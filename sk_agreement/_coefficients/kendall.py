@@ -1,13 +1,11 @@
 """Kendall's coefficient of concordance."""
 
-from typing import Any
-
 from sk_agreement._coefficients.base import Coefficient, Definition, Needs
 from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.sums import Cells, Sums, diagonal, excess
-from sk_agreement._common import Array
-from sk_agreement._ratings.codes import Codes
-from sk_agreement._ratings.indexing import distinct
+from sk_agreement._data.codes import Codes
+from sk_agreement._data.indexing import distinct
+from sk_agreement._types import Array
 
 
 class Kendall(Coefficient):
@@ -18,7 +16,9 @@ class Kendall(Coefficient):
     floor = 0.0
     weights, weights_name = "linear", title
 
-    def define(self, codes: Codes, distance: Distance, weights: Array) -> Definition:
+    def define(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
         entries, size = codes.entries(), distance.size
         n_rows, n_raters = codes.n_rows, codes.n_raters
         keys, place = distinct(entries.rater * size + entries.code, n_raters * size)
@@ -26,7 +26,7 @@ class Kendall(Coefficient):
         margins = Sums(place, entries.row, None, (len(keys), n_rows))
         own_weight = diagonal(n_rows)
 
-        def formula(n: Any, weight: Any, p: Any) -> tuple[Any, Any]:
+        def formula(n: Array, weight: Array, p: Array) -> tuple[Array, Array]:
             total = weight.sum(0)
             share = p / total
             rank = cells.midranks(share)

@@ -6,14 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from sk_agreement._coefficients.sums import Sums
-from sk_agreement._common import Array
-from sk_agreement._ratings.codes import Codes, Entries, Grid
-from sk_agreement._ratings.indexing import (
+from sk_agreement._data.codes import Codes, Entries, Grid
+from sk_agreement._data.indexing import (
     distinct,
     fits_table,
     pair_ranges,
     refuse_many_pairs,
 )
+from sk_agreement._types import Array
 
 
 class RaterPairs(NamedTuple):
@@ -39,7 +39,7 @@ def rater_pairs(entries: Entries) -> RaterPairs:
 
 
 def cross_tables(
-    entries: Entries, n_labels: int, weights: Array
+    entries: Entries, n_labels: int, row_weights: Array
 ) -> tuple[Array, Array, Grid, Array]:
     """Every pair of raters' cross-tabulation, as cells that are sorted by pair.
 
@@ -54,7 +54,7 @@ def cross_tables(
     shape = len(keys), entries.n_rows
     given, weighed = (
         Sums(place, entries.row, amount, shape).matrix
-        for amount in (None, weights[entries.row])
+        for amount in (None, row_weights[entries.row])
     )
     cells = sparse.triu(sparse.coo_array(weighed @ given.T), k=1, format="coo")
     (one, first), (other, second) = (

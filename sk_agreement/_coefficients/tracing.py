@@ -2,18 +2,19 @@
 
 A formula is plain arithmetic on arrays whose last axis, if any, runs over
 resamples. Called with `Traced` arguments instead, it records its steps, which
-`gradient` then retraces by the chain rule.
+`gradient` then retraces by the chain rule. A `Traced` value offers the part of an
+array's interface that formulas use, so they are typed for arrays alone.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from sk_agreement._common import Array
+from sk_agreement._types import Array
 
-Pullback = Callable[[Any], Any]
+Pullback = Callable[[Array], Array]
 
 
 class Traced:
@@ -23,36 +24,36 @@ class Traced:
     __slots__ = ("inputs", "tape", "value")
 
     def __init__(
-        self, value: Any, tape: list["Traced"], *inputs: tuple[Any, Pullback]
+        self, value: Array, tape: list["Traced"], *inputs: tuple[object, Pullback]
     ) -> None:
         self.value, self.tape = value, tape
-        self.inputs = [step for step in inputs if isinstance(step[0], Traced)]
+        self.inputs = [(x, back) for x, back in inputs if isinstance(x, Traced)]
         tape.append(self)
 
     @property
     def ndim(self) -> int:
         return int(np.ndim(self.value))
 
-    def __add__(self, other: Any) -> "Traced":
+    def __add__(self, other: Array) -> "Traced":
         value = self.value + value_of(other)
         return Traced(value, self.tape, (self, _same), (other, _same))
 
-    def __sub__(self, other: Any) -> "Traced":
+    def __sub__(self, other: Array) -> "Traced":
         value = self.value - value_of(other)
         return Traced(value, self.tape, (self, _same), (other, np.negative))
 
-    def __rsub__(self, other: Any) -> "Traced":
+    def __rsub__(self, other: Array) -> "Traced":
         return Traced(other - self.value, self.tape, (self, np.negative))
 
-    def __mul__(self, other: Any) -> "Traced":
+    def __mul__(self, other: Array) -> "Traced":
         a, b = self.value, value_of(other)
-        if other is self:
+        if cast(object, other) is self:
             return Traced(a * a, self.tape, (self, lambda g: 2 * g * a))
         return Traced(
             a * b, self.tape, (self, lambda g: g * b), (other, lambda g: g * a)
         )
 
-    def __truediv__(self, other: Any) -> "Traced":
+    def __truediv__(self, other: Array) -> "Traced":
         b = value_of(other)
         ratio = self.value / b
         return Traced(
@@ -66,7 +67,7 @@ class Traced:
     __rmul__ = __mul__
 
     def __getitem__(self, row: int | slice) -> "Traced":
-        def scatter(g: Any) -> Array:
+        def scatter(g: Array) -> Array:
             full = np.zeros(self.value.shape)
             full[row] = g
             return full
@@ -80,37 +81,38 @@ class Traced:
         )
 
 
-def _same(g: Any) -> Any:
+def _same(g: Array) -> Array:
     return g
 
 
-def value_of(x: Any) -> Any:
+def value_of(x: Array) -> Array:
     """The plain array behind `x`, which then counts as a constant."""
     return x.value if isinstance(x, Traced) else x
 
 
-def linear(forward: Pullback, transpose: Pullback, x: Any) -> Any:
+def linear(forward: Pullback, transpose: Pullback, x: Array) -> Array:
     """Apply a linear map, given the map and its transpose."""
     if isinstance(x, Traced):
-        return Traced(forward(x.value), x.tape, (x, transpose))
+        return cast(Array, Traced(forward(x.value), x.tape, (x, transpose)))
     return forward(x)
 
 
-def per_row(constants: Array, like: Any) -> Array:
+def per_row(constants: Array, like: Array) -> Array:
     """Shape one constant per row to broadcast over the resamples of `like`."""
     return constants if like.ndim == 1 else constants[:, None]
 
 
 @contextmanager
-def trace(arrays: Sequence[Any]) -> Iterator[list[Traced]]:
+def trace(arrays: Sequence[Array]) -> Iterator[list[Array]]:
     """Start recording from these leaves."""
     tape: list[Traced] = []
-    yield [Traced(array, tape) for array in arrays]
+    yield [cast(Array, Traced(array, tape)) for array in arrays]
     tape.clear()  # It refers to its own nodes, which would outlive their use.
 
 
-def gradient(output: Any, leaves: Sequence[Traced]) -> list[Array]:
+def gradient(output: Array, traced: Sequence[Array]) -> list[Array]:
     """The derivative of each resample's output in each leaf."""
+    leaves = cast(Sequence[Traced], traced)
     slopes = {id(output): np.ones(np.shape(value_of(output)))}
     for node in reversed(leaves[0].tape):
         if not node.inputs or (slope := slopes.pop(id(node), None)) is None:

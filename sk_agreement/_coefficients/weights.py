@@ -1,19 +1,18 @@
 """From the `weights` and `level` options to a distance on a scale."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from sk_agreement._coefficients.distances import Distance, Linear, Nominal, Quadratic
 from sk_agreement._coefficients.sums import Sums, as_dense
 from sk_agreement._coefficients.tabulated import Rows, Tabulated, refuse_many_labels
-from sk_agreement._common import Array, check_choice, listed, shown
-from sk_agreement._ratings.factorize import Origin
-from sk_agreement._ratings.ids import index_of, is_default_index, positions
-from sk_agreement._ratings.indexing import object_array
-from sk_agreement._ratings.labels import in_natural_order
-from sk_agreement._ratings.scale import Scale
+from sk_agreement._common import check_choice, listed, shown
+from sk_agreement._data.ids import index_of, is_default_index, positions
+from sk_agreement._data.indexing import object_array
+from sk_agreement._data.labels import in_natural_order
+from sk_agreement._data.scale import Scale
+from sk_agreement._types import Array, DistanceFunction, Label, Matrix, Raw, Weights
 
 
 def _ratio_of(top: Array, bottom: Array) -> Array:
@@ -62,7 +61,7 @@ def _bipolar(scale: Scale, option: str) -> Rows:
     )
 
 
-def membership(scale: Scale) -> tuple[list[Any], Any]:
+def membership(scale: Scale) -> tuple[list[Label], Matrix]:
     """The elements of a scale of sets, and a sets x elements matrix of ones."""
     elements = in_natural_order(frozenset().union(*scale.labels), "element")
     code = positions(elements, [x for label in scale.labels for x in label])
@@ -104,7 +103,7 @@ _FAMILIES: dict[str, Callable[[Scale, str], Rows]] = {
 _WEIGHTS = (None, "linear", "quadratic", *_FAMILIES)
 
 
-def check_weights(weights: Any) -> Any:
+def check_weights(weights: Weights) -> Weights:
     """Validate the option as far as is possible without the ratings."""
     if weights is None or callable(weights):
         return weights
@@ -132,7 +131,9 @@ def check_weights(weights: Any) -> Any:
     return weights
 
 
-def make_distance(weights: Any, scale: Scale, option: str | None = None) -> Distance:
+def make_distance(
+    weights: Weights, scale: Scale, option: str | None = None
+) -> Distance:
     """The distance that checked `weights` stand for; errors speak of `option`."""
     if weights is None:
         return Nominal(scale.size)
@@ -152,14 +153,14 @@ def make_distance(weights: Any, scale: Scale, option: str | None = None) -> Dist
     return Tabulated(scale.size, table.__getitem__, 1.0)
 
 
-def _ordered_matrix(weights: Any, scale: Scale) -> Array:
+def _ordered_matrix(weights: Raw, scale: Scale) -> Array:
     matrix = np.asarray(weights, dtype=float)
     index = index_of(weights)
     if index is not None and not is_default_index(index):
         labels = scale.labels.tolist()
         if set(labels) <= set(index) & set(weights.columns):
             return np.asarray(weights.loc[labels, labels], dtype=float)
-    unordered = scale.kind != "number" and scale.origin is not Origin.DECLARED
+    unordered = scale.kind != "number" and not scale.is_declared
     if len(matrix) != scale.size or (unordered and not scale.ordered):
         raise ValueError(
             f"weights is a {len(matrix)} x {len(matrix)} matrix, and the ratings have "
@@ -169,7 +170,7 @@ def _ordered_matrix(weights: Any, scale: Scale) -> Array:
     return matrix
 
 
-def _from_function(function: Callable[[Any, Any], float], scale: Scale) -> Rows:
+def _from_function(function: DistanceFunction, scale: Scale) -> Rows:
     labels = object_array(scale.labels.tolist())
     elementwise = np.frompyfunc(function, 2, 1)
 

@@ -1,24 +1,38 @@
 """What the displays share: axes, colours, and text that stays text."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict, cast
 
 from sk_agreement._common import require
-from sk_agreement._tasks.formatting import as_text
+from sk_agreement._results.formatting import as_text
+from sk_agreement._types import Id
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 ROW_LIMIT = 500
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#666666"
-PLAIN_TEXT = {"parse_math": False, "usetex": False}
 
 
-def axes(ax: Any, display: str, width: float, height: float) -> Any:
+class TextOptions(TypedDict):
+    parse_math: bool
+    usetex: bool
+
+
+PLAIN_TEXT = TextOptions(parse_math=False, usetex=False)
+
+
+def axes(ax: "Axes | None", display: str, width: float, height: float) -> "Axes":
     """The user's axes, or new ones in a figure of this many inches."""
     pyplot = require("matplotlib.pyplot", display)
     if ax is not None:
         return ax
-    return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    return cast(
+        "Axes", pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    )
 
 
 def refuse_crowding(count: int, noun: str) -> None:
@@ -29,14 +43,14 @@ def refuse_crowding(count: int, noun: str) -> None:
         )
 
 
-def tick_labels(names: Sequence[Any]) -> tuple[list[str], float, float]:
+def tick_labels(names: Sequence[Id]) -> tuple[list[str], float, float]:
     """The names as text, a font size for that many, and their width in inches."""
     texts = [as_text(name) for name in names]
     points = 10 if len(texts) <= 30 else 7
     return texts, points, max(map(len, texts)) * points * 0.6 / 72
 
 
-def legend_below(ax: Any, entries: Sequence[tuple[Any, str]]) -> None:
+def legend_below(ax: "Axes", entries: Sequence[tuple["Artist", str]]) -> None:
     """A legend that covers no data."""
     transforms = require("matplotlib.transforms", "A legend")
     under_the_label = transforms.offset_copy(

@@ -1,16 +1,22 @@
 """A forest plot of scores with their intervals."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sk_agreement._common import listed, shown
+from sk_agreement._data.ratings import Table
 from sk_agreement._displays import canvas
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.formatting import as_text
+from sk_agreement._results.formatting import as_text
+from sk_agreement._results.table import AgreementTable
 from sk_agreement._tasks.report import agreement_report
-from sk_agreement._tasks.table import AgreementTable
+from sk_agreement._types import Array, Cell, Id, PerItem, Raw
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
 
 _MARKERS = "osD^vP"
 
@@ -47,12 +53,12 @@ class AgreementDisplay:
 
     def __init__(
         self,
-        names: Sequence[Any],
-        score: Any,
-        ci_lower: Any,
-        ci_upper: Any,
+        names: Sequence[Id],
+        score: ArrayLike,
+        ci_lower: ArrayLike,
+        ci_upper: ArrayLike,
         *,
-        series: Sequence[Any] | None = None,
+        series: Sequence[Id] | None = None,
         human_score: float | None = None,
         title: str = "Agreement",
     ) -> None:
@@ -61,9 +67,12 @@ class AgreementDisplay:
         self.human_score, self.title = human_score, title
 
     @classmethod
-    @docs.shared
     def from_table(
-        cls, table: AgreementTable, *, sort_by: str | None = None, ax: Any = None
+        cls,
+        table: AgreementTable,
+        *,
+        sort_by: str | None = None,
+        ax: "Axes | None" = None,
     ) -> Self:
         """Draw any table with intervals: a report, models, raters or labels.
 
@@ -74,7 +83,8 @@ class AgreementDisplay:
         sort_by : str, optional
             A column to order the rows by, highest first. With "ci_upper", the rows
             at the bottom are the clearly weak ones, not just the uncertain ones.
-        {ax}
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure, sized to fit.
 
         Returns
         -------
@@ -102,7 +112,7 @@ class AgreementDisplay:
         order = np.arange(len(table))
         if sort_by is not None:
             order = np.argsort(-np.array(table.column(sort_by), float), kind="stable")
-        keys = list(table)
+        keys: list[Cell] = list(table)
         names, series = [keys[at] for at in order.tolist()], None
         if len(table.key_columns) > 1:
             names, series = [key[:-1] for key in names], [key[-1] for key in names]
@@ -118,16 +128,24 @@ class AgreementDisplay:
         return display.plot(ax)
 
     @classmethod
-    @docs.shared
     def from_predictions(
-        cls, y1: Any, y2: Any = None, *, ax: Any = None, **options: Any
+        cls,
+        y1: Table,
+        y2: PerItem | None = None,
+        *,
+        ax: "Axes | None" = None,
+        **options: Raw,
     ) -> Self:
         """Compute an `agreement_report` and draw it.
 
         Parameters
         ----------
-        {ratings}
-        {ax}
+        y1 : array-like of shape (n_items,) or (n_items, n_raters)
+            One rater's labels, or a table in any container. None and NaN are gaps.
+        y2 : array-like of shape (n_items,), optional
+            The second rater's labels or, beside a table, a prediction.
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure, sized to fit.
         **options
             Arguments of `agreement_report`.
 
@@ -142,13 +160,13 @@ class AgreementDisplay:
         """
         return cls.from_table(agreement_report(y1, y2, **options), ax=ax)
 
-    @docs.shared
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the plot.
 
         Parameters
         ----------
-        {ax}
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure, sized to fit.
 
         Returns
         -------
@@ -194,7 +212,9 @@ class AgreementDisplay:
         return self
 
 
-def _draw_series(ax: Any, y: Any, numbers: Any, number: int, points: float) -> Any:
+def _draw_series(
+    ax: "Axes", y: Array, numbers: Array, number: int, points: float
+) -> "Artist":
     score, lower, upper = numbers
     colour = canvas.COLOURS[number % len(canvas.COLOURS)]
     ax.hlines(y, lower, upper, color=colour)

@@ -1,14 +1,17 @@
 """A histogram of bootstrap replicates or of permutations."""
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sk_agreement._common import shown
 from sk_agreement._displays import canvas
-from sk_agreement._inference.estimate import Estimate
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.uncertainty import PermutationResult
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.significance import PermutationResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _BINS = 40
 
@@ -44,7 +47,7 @@ class ResamplingDisplay:
 
     def __init__(
         self,
-        distribution: Any,
+        distribution: ArrayLike,
         score: float,
         *,
         limits: tuple[float, float] | None = None,
@@ -54,9 +57,8 @@ class ResamplingDisplay:
         self.limits, self.title = limits, title
 
     @classmethod
-    @docs.shared
     def from_result(
-        cls, result: Estimate | PermutationResult, *, ax: Any = None
+        cls, result: Estimate | PermutationResult, *, ax: "Axes | None" = None
     ) -> Self:
         """Draw the result of a bootstrap or of `permutation_test`.
 
@@ -65,7 +67,8 @@ class ResamplingDisplay:
         result : Estimate or PermutationResult
             From `bootstrap_ci`, `bootstrap_difference`, a report's row or
             `permutation_test`.
-        {ax}
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure, sized to fit.
 
         Returns
         -------
@@ -93,13 +96,13 @@ class ResamplingDisplay:
             ax
         )
 
-    @docs.shared
-    def plot(self, ax: Any = None) -> Self:
+    def plot(self, ax: "Axes | None" = None) -> Self:
         """Draw the plot.
 
         Parameters
         ----------
-        {ax}
+        ax : matplotlib Axes, optional
+            Where to draw. By default a new figure, sized to fit.
 
         Returns
         -------

@@ -3,15 +3,16 @@
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
 
 from sk_agreement._coefficients.pairs import cell_of_each, other_ratings
-from sk_agreement._common import Array, shown
-from sk_agreement._ratings.indexing import distinct, offsets
-from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._common import shown
+from sk_agreement._data.indexing import distinct, offsets
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._types import AltScoring, Array
 
 _ROUNDING = 1e-12
 
@@ -28,7 +29,12 @@ class ReplacementTest:
     """Everything that does not depend on the predictions being judged."""
 
     def __init__(
-        self, ratings: Ratings, scoring: Any, epsilon: float, q_fdr: float, least: int
+        self,
+        ratings: Ratings,
+        scoring: AltScoring,
+        epsilon: float,
+        q_fdr: float,
+        least: int,
     ) -> None:
         self._epsilon, self._q_fdr = epsilon, q_fdr
         entries, size = ratings.codes.entries(), ratings.scale.size
@@ -42,9 +48,9 @@ class ReplacementTest:
         self.n_items = np.bincount(self._rater, self._copies, entries.n_raters)
         self._n_units: Array = self.n_items
         self._cluster = None
-        if ratings.group is not None:
-            n_groups = int(ratings.group.max()) + 1
-            keys = self._rater * n_groups + ratings.group[entries.row]
+        if ratings.cluster is not None:
+            n_groups = int(ratings.cluster.max()) + 1
+            keys = self._rater * n_groups + ratings.cluster[entries.row]
             keys, self._cluster = distinct(keys, entries.n_raters * n_groups)
             self._cluster_rater = keys // n_groups
             self._n_units = np.bincount(self._cluster_rater, None, entries.n_raters)
@@ -81,7 +87,7 @@ class ReplacementTest:
 
 def _matching(
     ratings: Ratings,
-    scoring: Any,
+    scoring: AltScoring,
     cell: Array,
     other: Array,
     times: Array,

@@ -9,11 +9,11 @@ from scipy.stats import qmc
 
 from sk_agreement._coefficients.pairs import panel_pairs, pooled_pairs
 from sk_agreement._coefficients.sums import Sums
-from sk_agreement._common import Array
-from sk_agreement._ratings.codes import Codes, Entries
-from sk_agreement._ratings.consensus import plurality
-from sk_agreement._ratings.indexing import ranges
-from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._data.codes import Codes, Entries
+from sk_agreement._data.consensus import plurality
+from sk_agreement._data.indexing import ranges
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._types import Array
 
 POOL_SIZE = 128
 _MOST_DRAWS = 32
@@ -53,16 +53,24 @@ def _prediction(at: int) -> View:
     return lambda r: panel_pairs(r.codes, r.predictions[at], r.scale.size)
 
 
-RATERS = Contrast((_raters,), Addition(split=True), Addition(split=False))
-PANEL = Contrast((_prediction(0),), Addition(False, (False,)), Addition(False, (True,)))
+RATERS = Contrast(
+    views=(_raters,), for_lower=Addition(split=True), for_upper=Addition(split=False)
+)
 HUMANS = RATERS._replace(views=(_humans,))
+PANEL = Contrast(
+    views=(_prediction(0),),
+    for_lower=Addition(split=False, matches=(False,)),
+    for_upper=Addition(split=False, matches=(True,)),
+)
 A_MINUS_B = Contrast(
-    (_prediction(0), _prediction(1)),
-    Addition(False, (False, True)),
-    Addition(False, (True, False)),
+    views=(_prediction(0), _prediction(1)),
+    for_lower=Addition(split=False, matches=(False, True)),
+    for_upper=Addition(split=False, matches=(True, False)),
 )
 MODEL_MINUS_HUMANS = Contrast(
-    (_prediction(0), _humans), Addition(False, (False,)), Addition(True, (True,))
+    views=(_prediction(0), _humans),
+    for_lower=Addition(split=False, matches=(False,)),
+    for_upper=Addition(split=True, matches=(True,)),
 )
 
 
@@ -85,16 +93,18 @@ def added_items(contrast: Contrast, patterns: Ratings) -> Ratings:
     """
     additions = contrast.for_lower, contrast.for_upper
     points, size = np.tile(_evenly_spread(), (2, 1)), patterns.scale.size
-    first, step, gaps, turn = points.T[:4]
-    label = (first * size).astype(np.intp)
-    other = (label + 1 + (step * (size - 1)).astype(np.intp)) % size
-    labels = np.column_stack([label, other, (points[:, 4:] * size).astype(np.intp)])
+    for_label, for_other, gaps, turn = points.T[:4]
+    label = _pick(for_label, size)
+    # Stepping 1 to size - 1 places round the scale reaches every other label.
+    other = (label + 1 + _pick(for_other, size - 1)) % size
+    # An item's first two ratings differ, and any more are free.
+    labels = np.column_stack([label, other, _pick(points[:, 4:], size)])
     unanimous = np.repeat([not addition.split for addition in additions], POOL_SIZE)
     labels[unanimous] = label[unanimous, None]
 
     slots = _copied_gaps(patterns, gaps)
     # Rotating each item's labels spreads the forced disagreement over its raters.
-    shift = (turn * slots.lengths).astype(np.intp)[slots.row]
+    shift = _pick(turn, slots.lengths)[slots.row]
     place = (np.arange(len(shift)) + shift) % slots.lengths[slots.row]
     codes = slots.with_codes(labels[slots.row, place % _MOST_DRAWS])
     if patterns.raters is None:
@@ -106,11 +116,16 @@ def added_items(contrast: Contrast, patterns: Ratings) -> Ratings:
     return Ratings(codes, patterns.scale, patterns.raters, predictions)
 
 
+def _pick(points: Array, n_choices: int | Array) -> Array:
+    """From points between 0 and 1, whole numbers below `n_choices`."""
+    return (points * n_choices).astype(np.intp)
+
+
 def _copied_gaps(patterns: Ratings, points: Array) -> Entries:
     """Blank items with the raters of the real items at these quantiles."""
     sizes = patterns.codes.sizes
     comparable = sizes + len(patterns.predictions) > 1
-    running = (patterns.mass * comparable).cumsum()
+    running = (patterns.row_weights * comparable).cumsum()
     rows = running.searchsorted(points * running[-1])
     if patterns.raters is not None:
         return patterns.codes.take(rows).entries()

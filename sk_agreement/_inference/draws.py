@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sk_agreement._common import Array
+from sk_agreement._types import Array
 
 _FEW_COPIES = 4
 _MOST_KEPT, _ROWS_PER_INTERVAL = 1 << 23, 16

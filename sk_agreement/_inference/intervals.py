@@ -1,17 +1,18 @@
 """The interval methods. Each gives its limits as a function of the tail probability."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import special
 
-from sk_agreement._common import Array
 from sk_agreement._inference.contrasts import POOL_SIZE
 from sk_agreement._inference.draws import Draws
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic
 from sk_agreement._inference.units import Units
+from sk_agreement._types import Array
 
 Limits = Callable[[float], tuple[float, float]]
 
@@ -45,7 +46,10 @@ class Job(NamedTuple):
         return len(self.statistic.terms) > 1
 
     def replicate(
-        self, draw: Callable[[Array, range], Array], use: Callable[..., Any], n: int
+        self,
+        draw: Callable[[Array, range], Array],
+        use: Callable[[Array, range], ArrayLike],
+        n: int,
     ) -> Array:
         """`n` results per resample, from `use(weights, block)`."""
         counts = self.statistic.counts
@@ -59,10 +63,13 @@ class Job(NamedTuple):
         draw = self.draws.multinomial
         return self.replicate(draw, lambda w, _: value(matrix @ w), 1).ravel()
 
-    def with_added(self, totals: Array, weight: Array, block: range, side: int) -> Any:
+    def with_added(
+        self, totals: Array, weight: Array, block: range, side: int
+    ) -> Array:
         """The values after each resample gains an item for that side's limit."""
         pick = np.arange(block.start, block.stop) % POOL_SIZE + side * POOL_SIZE
-        moved = self.statistic.added.take(pick, axis=1)
+        assert self.statistic.added is not None
+        moved: Array = self.statistic.added.take(pick, axis=1)
         moved *= weight
         moved += totals
         return self.statistic.value(moved)
@@ -103,14 +110,14 @@ def _percentiles(
     return limits
 
 
-def bayesian(job: Job, graded: bool) -> Interval:
+def bayesian(job: Job, with_distances: bool) -> Interval:
     """Each limit allows for one item, of a kind that the sample may have missed.
 
-    `graded` says that the sample shows several disagreements on a scale of distances.
+    `with_distances` says that several items disagree, on a scale of distances.
     """
     statistic, units = job.statistic, job.units
     share = 1.0
-    if graded:
+    if with_distances:
         share = min(max(_GROSS_SHARE, np.sqrt(units.size / _FULL_SHARE_FROM)), 1)
     shares = share, share if job.is_difference else 1
     counts = np.append(statistic.counts, _ADDED_SHAPE)

@@ -1,18 +1,17 @@
 """Scores of tables in which each rater's labels, or the predictions, are shuffled."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient
-from sk_agreement._common import Array
+from sk_agreement._data.codes import Entries, Grid
+from sk_agreement._data.indexing import offsets, ranges
+from sk_agreement._data.patterns import find_patterns
+from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.samples import consecutive, score_samples
 from sk_agreement._inference.settings import BLOCK_SIZE, Settings
-from sk_agreement._ratings.codes import Entries, Grid
-from sk_agreement._ratings.indexing import offsets, ranges
-from sk_agreement._ratings.patterns import find_patterns
-from sk_agreement._ratings.ratings import Ratings
+from sk_agreement._types import Array, Matrix
 
 SHUFFLE_LIMIT = 50_000_000
 _MOST_DEALT_PATTERNS = 100_000
@@ -21,7 +20,7 @@ _MOST_DEALT_ITEMS = 10**9 - 1  # NumPy's limit for hypergeometric draws
 _MOST_STACKED = 64
 
 # From a number of permutations: rows, and their weights in each permutation.
-Permute = Callable[[int], tuple[Ratings, Any]]
+Permute = Callable[[int], tuple[Ratings, Matrix]]
 
 
 def null_distribution(
@@ -61,7 +60,7 @@ def _shuffler(ratings: Ratings, generator: np.random.Generator) -> tuple[Permute
     starts = offsets(sizes)[:-1]
     hands = [order[starts[sizes == n, None] + np.arange(n)] for n in np.unique(sizes)]
 
-    def permute(count: int) -> tuple[Ratings, Any]:
+    def permute(count: int) -> tuple[Ratings, Matrix]:
         shuffled = np.empty((count, len(labels)), dtype=np.intp)
         for hand in hands:
             copies = np.tile(labels[hand], (count, 1, 1))
@@ -115,7 +114,7 @@ def _dealer(
     slots = np.zeros((1, fixed.n_rows), np.intp) if panel else fixed.codes.grid().matrix
     first_counts = np.bincount(place, ratings.counts).astype(np.int64)
 
-    def permute(count: int) -> tuple[Ratings, Any]:
+    def permute(count: int) -> tuple[Ratings, Matrix]:
         source, table = np.arange(fixed.n_rows), slots
         counts = np.repeat(first_counts[:, None], count, axis=1)
         for rater, own in enumerate(totals):

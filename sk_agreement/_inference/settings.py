@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from numbers import Integral
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sk_agreement._common import Seed, check_between, check_choice, check_count, shown
+from sk_agreement._common import check_between, check_choice, check_count, shown
+from sk_agreement._types import Seed
 
 Step = TypeVar("Step")
 
@@ -72,7 +73,7 @@ class Settings(NamedTuple):
             yield resamples[start : start + step]
 
 
-def _seed(random_state: Any) -> int | np.random.Generator | None:
+def _seed(random_state: object) -> int | np.random.Generator | None:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return random_state
     if isinstance(random_state, np.random.RandomState):

@@ -1,11 +1,12 @@
 """Gather what turned out undefined, so that a table of any length warns once."""
 
 from collections import defaultdict
-from typing import Any, Self
+from typing import Self
 
 from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_agreement._common import listed, plural, warn
+from sk_agreement._types import Id
 
 
 class WarningLog:
@@ -13,11 +14,11 @@ class WarningLog:
 
     def __init__(self, noun: str = "") -> None:
         self._noun = noun
-        self._rows: dict[tuple[str, str], dict[Any, None]] = defaultdict(dict)
+        self._rows: dict[tuple[str, str], dict[Id, None]] = defaultdict(dict)
         self._caveats: dict[str, None] = {}
         self._resamples = self._undefined_resamples = 0
 
-    def undefined(self, title: str, cause: str, row: Any = None) -> None:
+    def undefined(self, title: str, cause: str, row: Id = None) -> None:
         self._rows[title, cause][row] = None
 
     def caveat(self, text: str) -> None:

@@ -1,107 +1,40 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025)."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
 from sk_agreement._common import check_between, check_choice, check_count, listed, shown
+from sk_agreement._data.ratings import Table
+from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.alt_test import ReplacementTest, Verdict
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.predictions import (
-    check_missing,
-    read_each,
+from sk_agreement._input.encoding import declare
+from sk_agreement._input.predictions import (
+    Predictions,
     require_shared_items,
-    with_complete_predictions,
 )
-from sk_agreement._ratings.reading import read_table
-from sk_agreement._ratings.scale import declare
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.table import AgreementTable
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.significance import AltTestResult
+from sk_agreement._results.table import AgreementTable
+from sk_agreement._types import AltScoring, Array, Id, Label, Missing, PerItem, Values
 
 _PASS_MARK = 0.5
 _MOST_CONSTANTS = 32
 
 
-@dataclass(frozen=True, repr=False)
-class AltTestResult:
-    """The result of `alt_test`.
-
-    Attributes
-    ----------
-    winning_rate : float
-        The share of tested annotators that the model can replace.
-    advantage_probability : float
-        The share of items on which the model is at least as good as the annotator,
-        averaged over tested annotators. Use it to rank models.
-    passed : bool
-        Whether `winning_rate` is at least 0.5.
-    baseline_winning_rate : float
-        The winning rate of the best constant answer. If that passes too, the
-        model's pass says little.
-    baseline_label : object
-        That constant answer.
-    table : AgreementTable
-        A row per annotator, tested or not.
-
-    Examples
-    --------
-    >>> result = alt_test([[5, 5, 5]] * 38 + [[4, 5, 5]] * 2, [5] * 40, epsilon=0.2)
-    >>> print(result.table.title)
-    Alt-test passed: winning rate 1.00, advantage probability 1.00.
-    Always answering 5 passes too (winning rate 1.00), so this pass says little.
-    """
-
-    winning_rate: float
-    advantage_probability: float
-    passed: bool
-    baseline_winning_rate: float
-    baseline_label: Any
-    table: AgreementTable
-
-    def to_dataframe(self, backend: str = "pandas") -> Any:
-        """The `table` as a dataframe.
-
-        Parameters
-        ----------
-        backend : {"pandas", "polars", "pyarrow"}
-            The dataframe library.
-
-        Returns
-        -------
-        dataframe
-
-        Examples
-        --------
-        >>> result = alt_test([[0, 0], [1, 1]] * 20, [0, 1] * 20, epsilon=0.1)
-        >>> result.to_dataframe().shape
-        (2, 6)
-        """
-        return self.table.to_dataframe(backend)
-
-    def __repr__(self) -> str:
-        return repr(self.table)
-
-    def _repr_html_(self) -> str:
-        return self.table._repr_html_()
-
-
-@docs.shared
 def alt_test(
-    annotations: Any,
-    y_pred: Any,
+    annotations: Table,
+    y_pred: PerItem,
     *,
     epsilon: float,
-    scoring: str | Callable[[Any, list[Any]], float] = "accuracy",
+    scoring: AltScoring = "accuracy",
     q_fdr: float = 0.05,
-    groups: Any = None,
-    missing: str = "raise",
-    labels: Any = None,
+    groups: PerItem | None = None,
+    missing: Missing = "raise",
+    labels: Values | None = None,
     min_items: int = 30,
 ) -> AltTestResult:
-    """Test whether a model can stand in for a human annotator.
+    """Test whether a model can replace a human annotator.
 
     Each annotator in turn is left out, and compared with the model on how well they
     match the item's other annotators. A one-sided t test per annotator is corrected
@@ -109,7 +42,9 @@ def alt_test(
 
     Parameters
     ----------
-    {annotations}
+    annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The human ratings. Beside a `RaterMatrix` with item ids, anything per item may
+        be a Series or a dict keyed by them.
     y_pred : array-like of shape (n_items,)
         The model's labels.
     epsilon : float
@@ -120,9 +55,14 @@ def alt_test(
         mean squared difference, or ``scoring(label, others)``, higher being better.
     q_fdr : float
         The false discovery rate.
-    {groups}
-    {missing}
-    {labels}
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    missing : {"raise", "drop"}
+        A prediction that is missing, or off a declared scale, raises, because skipping
+        hard items flatters a model. "drop" uses the items that all models share.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
     min_items : int
         Annotators with fewer items are listed but not tested. They still serve as
         references for the others.
@@ -152,19 +92,10 @@ def alt_test(
         check_choice("scoring", scoring, ("accuracy", "neg_rmse"), " or a function")
     check_between("q_fdr", q_fdr, 0, 1, 0.05)
     check_count("min_items", min_items, 2)
-    check_missing(missing)
-    scale = declare(labels)
-    panel = read_table(annotations, scale, "annotations")
-    annotators = list(panel.rater_ids("alt_test"))
-    panel, model = read_each(panel, {"y_pred": y_pred})
-    ratings = with_complete_predictions(
-        with_item_data(panel, None, groups),
-        model,
-        scale,
-        unweighted=scoring == "accuracy",
-        missing=missing,
-        fewest_ratings=2,
-    )
+    use = ScaleUse(declare(labels), categories=scoring == "accuracy")
+    model = Predictions({"y_pred": y_pred}, missing=missing, fewest_ratings=2)
+    ratings = prepare(annotations, use, "annotations", predictions=model, groups=groups)
+    annotators = list(ratings.rater_ids("alt_test"))
     require_shared_items(ratings)
 
     test = ReplacementTest(ratings, scoring, float(epsilon), q_fdr, min_items)
@@ -198,7 +129,7 @@ def alt_test(
     return AltTestResult(rate, advantage, rate >= _PASS_MARK, baseline, label, table)
 
 
-def _likely_constants(totals: Any) -> list[int]:
+def _likely_constants(totals: Array) -> list[int]:
     """Every label or, on a fine scale, the commonest and some quantiles."""
     used = np.arange(len(totals))
     if len(used) > _MOST_CONSTANTS:
@@ -209,7 +140,9 @@ def _likely_constants(totals: Any) -> list[int]:
     return list(used.tolist())
 
 
-def _summary(verdict: Verdict, label: Any, baseline: float, untested: list[Any]) -> str:
+def _summary(
+    verdict: Verdict, label: Label, baseline: float, untested: list[Id]
+) -> str:
     passed = verdict.winning_rate >= _PASS_MARK
     constant = f"Always answering {shown(label)} {{}} (winning rate {baseline:.2f})"
     if baseline < _PASS_MARK:

@@ -1,43 +1,36 @@
 """Compare models to a panel of annotators, on the task that the annotators faced."""
 
 from functools import partial
-from typing import Any
 
-from sk_agreement._common import Seed
+from sk_agreement._data.ratings import Table
 from sk_agreement._inference.contrasts import HUMANS, MODEL_MINUS_HUMANS
+from sk_agreement._inference.estimates import estimate_ratings
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.factorize import Origin
-from sk_agreement._ratings.predictions import (
-    check_missing,
-    read_models,
+from sk_agreement._input.predictions import (
+    Predictions,
     require_shared_items,
-    with_complete_predictions,
 )
-from sk_agreement._ratings.reading import read_table
-from sk_agreement._ratings.settling import settle_scale
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import estimate_ratings
-from sk_agreement._tasks.registry import MetricLike, resolve
-from sk_agreement._tasks.table import AgreementTable, estimate_columns
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.table import AgreementTable, estimate_columns
+from sk_agreement._tasks.registry import resolve
+from sk_agreement._types import Method, MetricLike, Missing, PerItem, Seed
 
 
-@docs.shared
 def compare_to_annotators(
-    annotations: Any,
-    predictions: Any,
+    annotations: Table,
+    predictions: Table,
     *,
     metric: MetricLike = "krippendorff",
-    missing: str = "raise",
-    method: str = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    missing: Missing = "raise",
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> AgreementTable:
     """Does each model agree with the annotators as well as they do with each other?
 
@@ -47,17 +40,34 @@ def compare_to_annotators(
 
     Parameters
     ----------
-    {annotations}
+    annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The human ratings. Beside a `RaterMatrix` with item ids, anything per item may
+        be a Series or a dict keyed by them.
     predictions : array-like of shape (n_items,), dict, dataframe or RaterMatrix
         One model's labels, ``{model name: labels}``, or one column per model.
     metric : str or callable
         A coefficient that does not need to know who rated, so not Cohen's,
         Conger's or Light's.
-    {missing}
-    {method}
-    {design}
-    {resampling}
-    {options}
+    missing : {"raise", "drop"}
+        A prediction that is missing, or off a declared scale, raises, because skipping
+        hard items flatters a model. "drop" uses the items that all models share.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca"}
+        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
+        BCa intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -84,26 +94,21 @@ def compare_to_annotators(
             "human baseline pools all pairs of annotators. Use Scott's pi ('scott') or "
             "Krippendorff's alpha ('krippendorff')."
         )
-    check_missing(missing)
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    panel = read_table(annotations, chosen.labels, "annotations")
-    panel, models, labels = read_models(predictions, panel)
-    if coefficient.depends_on_scale and chosen.labels is None:
-        # A stray label from one model would stretch the scale, and flatter them all.
-        panel = settle_scale(panel, None, chosen.unweighted)
-        panel = panel._replace(scale=panel.scale._replace(origin=Origin.DECLARED))
-    ratings = with_complete_predictions(
-        with_item_data(panel, sample_weight, groups),
-        labels,
-        chosen.labels,
-        unweighted=chosen.unweighted,
-        missing=missing,
-        fewest_ratings=2,
+    answers = Predictions({}, predictions, missing, fewest_ratings=2)
+    ratings = prepare(
+        annotations,
+        chosen.use,
+        "annotations",
+        predictions=answers,
+        sample_weight=sample_weight,
+        groups=groups,
     )
     require_shared_items(ratings)
 
+    models = ratings.models
     distance = coefficient.distance(ratings.scale)
     scores, differences = [], []
     with WarningLog("model") as log:

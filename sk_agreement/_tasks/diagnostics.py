@@ -1,51 +1,44 @@
 """Find the labels and the items on which raters disagree."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 
 from sk_agreement._coefficients.base import Needs
+from sk_agreement._coefficients.confusion import most_confused
 from sk_agreement._coefficients.distances import Quadratic
 from sk_agreement._coefficients.kappa import PercentAgreement
-from sk_agreement._coefficients.pairs import pooled_pairs
+from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
 from sk_agreement._coefficients.weights import membership
-from sk_agreement._common import Seed
+from sk_agreement._data.consensus import plurality
+from sk_agreement._data.indexing import lookup
+from sk_agreement._data.patterns import collapse
+from sk_agreement._data.ratings import Table
+from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._inference.estimates import estimate_ratings
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.consensus import plurality
-from sk_agreement._ratings.factorize import Origin
-from sk_agreement._ratings.indexing import lookup
-from sk_agreement._ratings.patterns import collapse
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import read_ratings
-from sk_agreement._ratings.scale import Scale, declare
-from sk_agreement._ratings.settling import settle_scale
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import estimate_ratings
-from sk_agreement._tasks.registry import MetricLike, resolve
-from sk_agreement._tasks.table import AgreementTable, estimate_columns
+from sk_agreement._input.encoding import declare
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.table import AgreementTable, estimate_columns
+from sk_agreement._tasks.registry import resolve
+from sk_agreement._types import Method, MetricLike, PerItem, Seed, Values, Weights
 
-_YES_OR_NO = Scale(
-    np.array(["another label", "this label"], object), "text", origin=Origin.DECLARED
-)
+_YES_OR_NO = Scale(np.array(["another label", "this label"], object), "text")
 
 
-@docs.shared
 def label_agreement(
     metric: MetricLike,
-    ratings: Any,
+    ratings: Table,
     *,
-    method: str = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> AgreementTable:
     """Agreement on each label against all the rest.
 
@@ -53,12 +46,27 @@ def label_agreement(
 
     Parameters
     ----------
-    {metric}
-    {table}
-    {method}
-    {design}
-    {resampling}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The ratings, with None or NaN for a gap.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca"}
+        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
+        BCa intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -78,9 +86,8 @@ def label_agreement(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    table = read_ratings(ratings, None, chosen.labels, "ratings")
-    table = with_item_data(table, sample_weight, groups).weighted_rows()
-    table = settle_scale(table, chosen.labels, unweighted=True)
+    use = ScaleUse(chosen.labels, categories=True)
+    table = prepare(ratings, use, "ratings", sample_weight=sample_weight, groups=groups)
     coefficient, scale = chosen.coefficient, table.scale
     if scale.kind == "set":
         labels, member = membership(scale)
@@ -90,11 +97,11 @@ def label_agreement(
             scale.labels.tolist(),
             sparse.eye_array(scale.size, format="csr"),
         )
-    totals = table.label_totals(table.mass)
-    rivals = _most_confused(table.keep(table.codes.sizes > 1), member)
+    totals = table.label_totals(table.row_weights)
+    rivals = most_confused(table.keep(table.codes.sizes > 1), member)
 
     used = usable(coefficient, table)
-    if used.n_rows and used.weight is None and used.group is None:
+    if used.n_rows and used.sample_weight is None and used.cluster is None:
         # Each label takes a pass over the rows, so make them few.
         used = collapse(used, by_rater=coefficient.needs is not Needs.COUNTS)
     by_label, distance, estimates = member.tocsc(), Quadratic(np.arange(2)), []
@@ -117,33 +124,21 @@ def label_agreement(
     return AgreementTable(columns, ["label"], title)
 
 
-def _most_confused(table: Ratings, member: Any) -> list[int]:
-    """For each label, the one most often given instead to the same item, or -1."""
-    if not table.n_rows:
-        return [-1] * member.shape[1]
-    patterns = collapse(table, by_rater=False)
-    pairs, shares = pooled_pairs(patterns.codes, table.scale.size)
-    weights = shares @ (patterns.mass * patterns.codes.sizes)
-    first, second = (member[codes] for codes in pairs.columns)
-    both = first * second
-    confusion = ((first - both) * weights[:, None]).T @ (second - both)
-    confusion = sparse.csr_array(confusion)
-    confusion.sum_duplicates()
-    rival = np.where(confusion.sum(axis=1) > 0, np.ravel(confusion.argmax(axis=1)), -1)
-    return list(rival.tolist())
-
-
-@docs.shared
 def item_agreement(
-    ratings: Any, *, weights: Any = None, labels: Any = None
+    ratings: Table, *, weights: Weights = None, labels: Values | None = None
 ) -> AgreementTable:
     """The share of each item's pairs of ratings that agree.
 
     Parameters
     ----------
-    {table}
-    {weights}
-    {labels}
+    ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The ratings, with None or NaN for a gap.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
 
     Returns
     -------
@@ -160,10 +155,9 @@ def item_agreement(
        1      0.333          3  b
        2        nan          1  c
     """
-    coefficient, scale = PercentAgreement(weights), declare(labels)
-    table = read_ratings(ratings, None, scale, "ratings")
+    coefficient = PercentAgreement(weights)
+    table = prepare(ratings, Metric(coefficient, declare(labels)).use, "ratings")
     table.require_item_order("item_agreement")
-    table = settle_scale(table, scale, unweighted=weights is None)
     sizes, agreement = table.codes.sizes, np.full(table.n_rows, np.nan)
     if table.scale.size:
         distance = coefficient.distance(table.scale)

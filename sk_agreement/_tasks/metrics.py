@@ -1,25 +1,23 @@
 """The score functions."""
 
-from typing import Any
-
 import numpy as np
 
 from sk_agreement._coefficients import alpha, continuous, kappa, kendall
-from sk_agreement._tasks import docs
+from sk_agreement._data.ratings import Table
 from sk_agreement._tasks.evaluation import evaluate
 from sk_agreement._tasks.registry import registered
+from sk_agreement._types import IccForm, Level, PerItem, Values, Weights
 
 
 @registered(kappa.PercentAgreement)
-@docs.shared
 def percent_agreement_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """The share of pairs of raters who agree, averaged over items.
 
@@ -27,9 +25,20 @@ def percent_agreement_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -45,15 +54,14 @@ def percent_agreement_score(
 
 
 @registered(kappa.Cohen)
-@docs.shared
 def cohen_kappa_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Cohen's kappa, for two raters.
 
@@ -62,9 +70,20 @@ def cohen_kappa_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -86,15 +105,14 @@ def cohen_kappa_score(
 
 
 @registered(kappa.Conger)
-@docs.shared
 def conger_kappa_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Conger's kappa: Cohen's kappa for any number of raters.
 
@@ -103,9 +121,20 @@ def conger_kappa_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -125,15 +154,14 @@ def conger_kappa_score(
 
 
 @registered(kappa.Light)
-@docs.shared
 def light_kappa_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Light's kappa: the mean of Cohen's kappa over pairs of raters.
 
@@ -142,9 +170,20 @@ def light_kappa_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -164,15 +203,14 @@ def light_kappa_score(
 
 
 @registered(kappa.Scott)
-@docs.shared
 def scott_pi_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Scott's pi.
 
@@ -181,9 +219,20 @@ def scott_pi_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -203,15 +252,14 @@ def scott_pi_score(
 
 
 @registered(kappa.Fleiss)
-@docs.shared
 def fleiss_kappa_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Fleiss' kappa, in Gwet's form for unequal numbers of ratings.
 
@@ -220,9 +268,20 @@ def fleiss_kappa_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -242,13 +301,12 @@ def fleiss_kappa_score(
 
 
 @registered(kappa.GwetAC1)
-@docs.shared
 def gwet_ac1_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Gwet's AC1, which stays high when raters agree on a dominant label.
@@ -258,8 +316,17 @@ def gwet_ac1_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
 
     Returns
     -------
@@ -280,15 +347,14 @@ def gwet_ac1_score(
 
 
 @registered(kappa.GwetAC2)
-@docs.shared
 def gwet_ac2_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = "linear",
+    weights: Weights = "linear",
 ) -> float:
     """Gwet's AC2: AC1 with partial credit for near misses, linear by default.
 
@@ -296,9 +362,20 @@ def gwet_ac2_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -318,15 +395,14 @@ def gwet_ac2_score(
 
 
 @registered(kappa.BrennanPrediger)
-@docs.shared
 def brennan_prediger_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    weights: Any = None,
+    weights: Weights = None,
 ) -> float:
     """Brennan and Prediger's coefficient, also called PABAK or Bennett's S.
 
@@ -335,9 +411,20 @@ def brennan_prediger_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
-    {weights}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
 
     Returns
     -------
@@ -358,15 +445,14 @@ def brennan_prediger_score(
 
 
 @registered(alpha.Krippendorff)
-@docs.shared
 def krippendorff_alpha_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    level: Any = "nominal",
+    level: Level = "nominal",
 ) -> float:
     """Krippendorff's alpha, for any number of raters, any gaps and any level.
 
@@ -375,8 +461,17 @@ def krippendorff_alpha_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
     level : str or callable
         "nominal", "ordinal", "interval", "ratio", "jaccard" or "masi" (the last two
         for sets), or a function that gives the distance of two labels.
@@ -400,13 +495,12 @@ def krippendorff_alpha_score(
 
 
 @registered(kendall.Kendall)
-@docs.shared
 def kendall_w_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Kendall's W, corrected for ties: how alike the raters rank the items.
@@ -416,8 +510,17 @@ def kendall_w_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
 
     Returns
     -------
@@ -438,15 +541,14 @@ def kendall_w_score(
 
 
 @registered(continuous.Intraclass)
-@docs.shared
 def intraclass_correlation_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
-    form: str = "A,1",
+    form: IccForm = "A,1",
 ) -> float:
     """The intraclass correlation: the share of variance that lies between items.
 
@@ -455,8 +557,17 @@ def intraclass_correlation_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
     form : {"A,1", "C,1", "1,1", "A,k", "C,k", "1,k"}
         "A" is absolute agreement and "C" consistency, which forgives a rater's
         constant bias; "1" is for raters who differ between items. ",1" is the
@@ -486,13 +597,12 @@ def intraclass_correlation_score(
 
 
 @registered(continuous.Concordance)
-@docs.shared
 def concordance_correlation_score(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    labels: Any = None,
-    sample_weight: Any = None,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
     replace_undefined_by: float = np.nan,
 ) -> float:
     """Lin's concordance correlation, for two series of measurements.
@@ -502,8 +612,17 @@ def concordance_correlation_score(
 
     Parameters
     ----------
-    {ratings}
-    {score_options}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
 
     Returns
     -------

@@ -1,33 +1,25 @@
 """The agreement of each pair of raters."""
 
-from typing import Any
-
 import numpy as np
 
-from sk_agreement._coefficients.pairs import (
-    cross_tables,
-    label_pairs,
-)
+from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import NO_VARIATION
-from sk_agreement._inference.samples import consecutive, score_samples
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._inference.estimates import replace_undefined
+from sk_agreement._inference.pairwise import score_each_pair
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.indexing import batches, offsets
-from sk_agreement._ratings.patterns import tally
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import read_ratings
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import stand_in
-from sk_agreement._tasks.registry import MetricLike, resolve
-from sk_agreement._tasks.table import AgreementTable
-
-_SHORT_SCALE = 16
-_ROWS_PER_BATCH = 1 << 15
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.table import AgreementTable
+from sk_agreement._tasks.registry import resolve
+from sk_agreement._types import MetricLike, PerItem
 
 
-@docs.shared
 def pairwise_agreement(
-    metric: MetricLike, ratings: Any, *, sample_weight: Any = None, **options: Any
+    metric: MetricLike,
+    ratings: Table,
+    *,
+    sample_weight: PerItem | None = None,
+    **options: object,
 ) -> AgreementTable:
     """The coefficient of each pair of raters, on the items that both rated.
 
@@ -35,10 +27,14 @@ def pairwise_agreement(
 
     Parameters
     ----------
-    {metric}
-    {table}
-    {sample_weight}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The ratings, with None or NaN for a gap.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -56,46 +52,25 @@ def pairwise_agreement(
     B        C        0.400        3
     """
     chosen = resolve(metric, options)
-    table = read_ratings(ratings, None, chosen.labels, "ratings")
-    names = table.rater_ids("pairwise_agreement")
-    table = chosen.settle(tally(with_item_data(table, sample_weight)))
-    coefficient, scale = chosen.coefficient, table.scale
-    entries = table.codes.entries()
-    pairs, sizes, cells, mass = cross_tables(entries, scale.size, table.mass)
-    counts = (
-        mass
-        if table.weight is None
-        else cross_tables(entries, scale.size, table.counts)[3]
+    return table_of_pairs(chosen, prepare_pairs(chosen, ratings, sample_weight))
+
+
+def prepare_pairs(
+    chosen: Metric, ratings: Table, sample_weight: PerItem | None
+) -> Ratings:
+    return prepare(
+        ratings, chosen.use, "ratings", sample_weight=sample_weight, merge="for a score"
     )
-    edges = offsets(sizes)
-    n_items = np.diff(offsets(counts.astype(np.intp))[edges])
 
-    scores = np.empty(len(sizes))
-    if len(sizes):
-        distance = coefficient.distance(scale)
-        # With a feature per row or label, a batch costs its pairs times its rows.
-        narrow = scale.size <= _SHORT_SCALE
-        for batch in batches(
-            sizes + (0 if narrow else _ROWS_PER_BATCH // 64), _ROWS_PER_BATCH
-        ):
-            at = slice(edges[batch.start], edges[batch.stop])
-            grid, row = label_pairs(
-                cells.matrix[0, at], cells.matrix[1, at], scale.size
-            )
-            weights = consecutive(sizes[batch], mass[at], row, grid.n_rows)
-            scores[batch] = score_samples(
-                coefficient,
-                distance,
-                Ratings(grid, scale, range(2)),
-                weights,
-                n_items[batch] * 1.0,
-            )
 
+def table_of_pairs(chosen: Metric, table: Ratings) -> AgreementTable:
+    coefficient, names = chosen.coefficient, table.rater_ids("pairwise_agreement")
+    pairs, scores, n_items = score_each_pair(coefficient, table)
     first, second = ([names[at] for at in side] for side in pairs.T.tolist())
     with WarningLog("the pair") as log:
         for pair in np.flatnonzero(np.isnan(scores)).tolist():
             names_of_pair = first[pair], second[pair]
-            scores[pair] = stand_in(chosen, NO_VARIATION, log, names_of_pair)
+            scores[pair] = replace_undefined(chosen, NO_VARIATION, log, names_of_pair)
     columns = {
         "rater_a": first,
         "rater_b": second,

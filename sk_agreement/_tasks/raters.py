@@ -1,51 +1,27 @@
 """Each rater's agreement with the others."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
-
-from sk_agreement._coefficients.pairs import (
-    cell_of_each,
-    other_ratings,
-)
-from sk_agreement._coefficients.scoring import NO_VARIATION
-from sk_agreement._common import Array, Seed
-from sk_agreement._inference.contrasts import PANEL
-from sk_agreement._inference.draws import ReusedDraws
-from sk_agreement._inference.estimate import Estimate
-from sk_agreement._inference.estimation import Estimator, TooFewUnits, without_interval
+from sk_agreement._data.ratings import Table
+from sk_agreement._inference.left_out import each_against_others
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.units import resampling_units
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.codes import Entries
-from sk_agreement._ratings.indexing import members
-from sk_agreement._ratings.patterns import find_patterns
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import read_ratings
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import stand_in
-from sk_agreement._tasks.registry import Metric, MetricLike, resolve
-from sk_agreement._tasks.table import AgreementTable, estimate_columns
-
-_SHORT_SCALE = 16
-_FEW_PATTERNS = 20_000
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.table import AgreementTable, estimate_columns
+from sk_agreement._tasks.registry import resolve
+from sk_agreement._types import Method, MetricLike, PerItem, Seed
 
 
-@docs.shared
 def rater_agreement(
     metric: MetricLike,
-    ratings: Any,
+    ratings: Table,
     *,
-    method: str = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> AgreementTable:
     """Each rater against the others, as a prediction against a panel.
 
@@ -54,12 +30,27 @@ def rater_agreement(
 
     Parameters
     ----------
-    {metric}
-    {table}
-    {method}
-    {design}
-    {resampling}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
+        The ratings, with None or NaN for a gap.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca"}
+        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
+        BCa intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -78,66 +69,16 @@ def rater_agreement(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    table = read_ratings(ratings, None, chosen.labels, "ratings")
+    table = prepare(
+        ratings, chosen.use, "ratings", sample_weight=sample_weight, groups=groups
+    )
     names = list(table.rater_ids("rater_agreement"))
-    table = chosen.settle(with_item_data(table, sample_weight, groups))
     table = table.keep(table.codes.sizes > 1)
     with WarningLog("rater") as log:
-        estimates = list(_each_against_others(chosen, table, names, settings, log))
+        estimates = list(each_against_others(chosen, table, names, settings, log))
     columns = {
         "rater": names,
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
     }
     title = f"{chosen.coefficient.title} of each rater against the others"
     return AgreementTable(columns, ["rater"], title + settings.caption)
-
-
-def _left_out(table: Ratings, entries: Entries) -> tuple[Ratings, Array]:
-    """The distinct (other ratings, own rating) rows, and the row of each rating."""
-    patterns, pattern = find_patterns(table, by_rater=False)
-    cells = patterns.codes.entries()
-    cell = cell_of_each(pattern[entries.row], entries.code, cells, table.scale.size)
-    one, other, times = other_ratings(cells)
-    panel = Entries.anonymous(one, cells.code[other], times, len(cells.row))
-    return Ratings(panel, table.scale, None, (cells.code,)), cell
-
-
-def _each_against_others(
-    metric: Metric,
-    table: Ratings,
-    names: list[Any],
-    settings: Settings,
-    log: WarningLog,
-) -> Iterator[Estimate]:
-    coefficient, entries = metric.coefficient, table.codes.entries()
-    by_rater = members(entries.rater, entries.n_raters)
-    draws = ReusedDraws(settings.generator(), settings.n_resamples, len(names))
-    if table.n_rows:
-        rows, cell = _left_out(table, entries)
-        distance = coefficient.distance(table.scale)
-        # With few patterns one definition serves every rater.
-        small = table.scale.size <= _SHORT_SCALE and rows.n_rows <= _FEW_PATTERNS
-        shared = Estimator(coefficient, PANEL, rows, distance) if small else None
-
-    def estimate_of(own: Array, name: Any) -> Estimate:
-        cause, n_items = TooFewUnits.cause, 0.0
-        if len(own):
-            estimator = shared or Estimator(
-                coefficient, PANEL, rows.take(cell[own]), distance
-            )
-            pattern = estimator.pattern[cell[own]] if shared else estimator.pattern
-            units = resampling_units(
-                pattern, estimator.patterns.n_rows, table, entries.row[own]
-            )
-            n_items = units.n_items
-            with suppress(TooFewUnits):
-                if estimate := estimator.estimate(settings, log, units, draws):
-                    return estimate
-                cause = NO_VARIATION
-        return without_interval(
-            stand_in(metric, cause, log, name), n_items, 0, settings
-        )
-
-    for at in settings.steps(range(len(names)), "rater"):
-        # Thousands of distributions would outweigh the ratings.
-        yield replace(estimate_of(by_rater[at], names[at]), distribution=None)

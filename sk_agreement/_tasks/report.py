@@ -1,31 +1,39 @@
 """Several coefficients with their intervals, for each target and group."""
 
 from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import Any
+from typing import Literal
 
 from sk_agreement._coefficients.alpha import Krippendorff
 from sk_agreement._coefficients.distances import Distance
+from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
-from sk_agreement._common import Seed
-from sk_agreement._inference.estimate import Estimate
-from sk_agreement._inference.estimation import count_raters
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import ScaleUse
+from sk_agreement._inference.estimates import estimate_ratings
+from sk_agreement._inference.problem import count_raters
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import read_groups, with_item_data
-from sk_agreement._ratings.containers import dimensions
-from sk_agreement._ratings.indexing import members
-from sk_agreement._ratings.patterns import merge_interchangeable
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import read_ratings
-from sk_agreement._ratings.scale import Scale, declare
-from sk_agreement._ratings.settling import settle_scale
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import estimate_ratings
-from sk_agreement._tasks.registry import Metric, resolve_all
-from sk_agreement._tasks.table import AgreementTable, estimate_columns
+from sk_agreement._input.encoding import declare
+from sk_agreement._input.prepare import prepare
+from sk_agreement._input.scale_rules import on_final_scale
+from sk_agreement._input.shapes import dimensions
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.table import AgreementTable, estimate_columns, row_key
+from sk_agreement._tasks.registry import resolve_all
+from sk_agreement._types import (
+    Cell,
+    Id,
+    Level,
+    Method,
+    Metrics,
+    PerItem,
+    Raw,
+    Seed,
+    Values,
+    Weights,
+)
 
-_WEIGHTS_AT_LEVEL = {
+_WEIGHTS_AT_LEVEL: dict[Level, Weights] = {
     "nominal": None,
     "ordinal": "linear",
     "interval": "quadratic",
@@ -34,23 +42,22 @@ _WEIGHTS_AT_LEVEL = {
 _NUMBERS = ("score", "standard_error", "ci_lower", "ci_upper")
 
 
-@docs.shared
 def agreement_report(
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    metrics: Any = None,
-    level: Any = "nominal",
-    labels: Any = None,
-    by: Any = None,
-    method: str | None = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    metrics: Metrics | None = None,
+    level: Level = "nominal",
+    labels: Values | None = None,
+    by: PerItem | None = None,
+    method: Method | Literal["analytic"] | None = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> AgreementTable:
     """A table of coefficients with standard errors and intervals.
 
@@ -60,7 +67,10 @@ def agreement_report(
 
     Parameters
     ----------
-    {ratings}
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
     metrics : list or dict, optional
         The metrics, or ``{row name: metric}``. By default percent agreement, Cohen
         (Conger for more raters), Fleiss, AC1 (AC2 when weighted) and alpha, plus
@@ -68,14 +78,26 @@ def agreement_report(
     level : str or callable
         Alpha's level. It also sets the others' weights: none for "nominal", linear
         for "ordinal", quadratic for "interval" and "ratio", else the same distance.
-    {labels}
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
     by : array-like of shape (n_items,), optional
         Report on the items of each value apart, on the scale of all. A group that
         is too small or undefined gets a row of NaN and a warning.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
         As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
-    {design}
-    {resampling}
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
     **options
         Options such as `weights` or `form`, for the metrics that take them.
 
@@ -104,28 +126,33 @@ def agreement_report(
     has_targets = (
         isinstance(y1, Mapping) and dimensions(next(iter(y1.values()), 0)) == 2
     )
-    targets = y1 if has_targets else {None: y1}
+    targets: Raw = y1 if has_targets else {None: y1}
     keys = ["target"] * has_targets + ["group"] * (by is not None)
 
-    rows: list[dict[str, Any]] = []
+    arguments: list[Raw] = [y2, level, labels, by, groups, sample_weight]
+    rows: list[dict[str, Cell]] = []
     estimates: list[Estimate] = []
     with WarningLog(" and ".join(keys)) as log:
         for target, table in targets.items():
             second, own_level, own_labels, own_by, own_groups, weight = (
                 x[target] if has_targets and _is_per_target(x, targets) else x
-                for x in (y2, level, labels, by, groups, sample_weight)
+                for x in arguments
             )
-            scale = declare(own_labels)
-            name = f"y1[{target!r}]" if has_targets else "y1"
-            ratings = read_ratings(table, second, scale, name)
-            ratings = with_item_data(ratings, weight, own_groups)
-            if own_by is None:
-                ratings = merge_interchangeable(ratings)
-            choose = partial(_choose, metrics, own_level, options=options)
-            settled, parts = _parts(ratings, own_by, scale, choose(ratings))
-            # `labels` may have removed ratings, and with them a default metric.
+            candidates = _choose(metrics, own_level, None, options).values()
+            categories = any(m.use.categories and not m.labels for m in candidates)
+            ratings = prepare(
+                table,
+                ScaleUse(declare(own_labels), categories),
+                f"y1[{target!r}]" if has_targets else "y1",
+                y2=second,
+                sample_weight=weight,
+                groups=own_groups,
+                by=own_by,
+                merge="for an interval",
+            )
+            chosen = _choose(metrics, own_level, ratings, options)
             results = _estimates(
-                choose(settled), parts, settings, log, [target] * has_targets
+                chosen, ratings.by_group(), settings, log, [target] * has_targets
             )
             for group, described, estimate in results:
                 rows.append(
@@ -136,22 +163,25 @@ def agreement_report(
     return _as_table(rows, estimates, keys, settings)
 
 
-def _is_per_target(argument: Any, targets: Mapping[Any, Any]) -> bool:
+def _is_per_target(argument: object, targets: Mapping[Id, Cell]) -> bool:
     return isinstance(argument, Mapping) and argument.keys() >= targets.keys()
 
 
 def _choose(
-    metrics: Any, level: Any, ratings: Ratings, options: Mapping[str, Any]
+    metrics: Raw,
+    level: Level,
+    ratings: Ratings | None,
+    options: Mapping[str, object],
 ) -> dict[str, Metric]:
     Krippendorff(level)  # checks the level
     weights = options.get("weights", _WEIGHTS_AT_LEVEL.get(level, level))
     if metrics is None:
         metrics = ["percent_agreement"]
-        if ratings.predictions or ratings.raters is not None:
+        if ratings and (ratings.predictions or ratings.raters is not None):
             two = ratings.predictions or count_raters(ratings) <= 2
             metrics.append("cohen" if two else "conger")
         metrics += ["fleiss", "ac1" if weights is None else "ac2", "krippendorff"]
-        if level == "ordinal" and _is_complete_table(ratings):
+        if level == "ordinal" and ratings and _is_complete_table(ratings):
             metrics.append("kendall")
     defaults = {"level": level} | ({} if weights is None else {"weights": weights})
     return resolve_all(metrics, options, defaults)
@@ -164,34 +194,25 @@ def _is_complete_table(ratings: Ratings) -> bool:
     return bool(((sizes == 0) | (sizes == count_raters(ratings))).all())
 
 
-def _parts(
-    ratings: Ratings, by: Any, scale: Scale | None, metrics: Mapping[str, Metric]
-) -> tuple[Ratings, dict[Any, Ratings]]:
-    """The ratings on their scale, and each group's; without `by` the group is None."""
-    unweighted = any(m.unweighted and not m.labels for m in metrics.values())
-    settled = settle_scale(ratings.weighted_rows(), scale, unweighted)
-    if by is None:
-        return settled, {None: settled}
-    numbers, ids = read_groups(by, ratings, "by")
-    rows = members(numbers[ratings.mass > 0], len(ids))
-    return settled, dict(zip(ids.tolist(), map(settled.take, rows), strict=True))
-
-
 def _estimates(
     metrics: Mapping[str, Metric],
-    parts: Mapping[Any, Ratings],
+    parts: Mapping[Id, Ratings],
     settings: Settings,
     log: WarningLog,
-    target: list[Any],
-) -> Iterator[tuple[Any, dict[str, Any], Estimate]]:
+    target: list[Id],
+) -> Iterator[tuple[Cell, dict[str, Cell], Estimate]]:
     """Each group's estimate of each metric, with the columns that describe it."""
     distances: dict[str, Distance] = {}
     for group, part in settings.steps(parts.items(), "group"):
-        key = (*target, *[group] * (group is not None))
-        row = key[0] if len(key) == 1 else key or None
+        row = row_key(*target) if group is None else row_key(*target, group)
         for name, metric in metrics.items():
             coefficient = metric.coefficient
-            used = metric.prepare(part) if metric.labels else usable(coefficient, part)
+            used = usable(
+                coefficient,
+                on_final_scale(part, metric.labels, metric.use.categories)
+                if metric.labels
+                else part,
+            )
             if used.n_rows and name not in distances:
                 distances[name] = coefficient.distance(used.scale)
             estimate = estimate_ratings(
@@ -200,13 +221,13 @@ def _estimates(
             yield group, _describe(name, metric, used), estimate
 
 
-def _name(option: Any) -> str | None:
+def _name(option: object) -> str | None:
     if option is None or isinstance(option, str):
         return option
     return getattr(option, "__name__", "custom")
 
 
-def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Any]:
+def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Cell]:
     coefficient, raters = metric.coefficient, used.raters
     if raters is not None and not used.codes.complete:
         raters = [raters[at] for at in used.codes.active_raters().tolist()]
@@ -221,12 +242,12 @@ def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Any]:
 
 
 def _as_table(
-    rows: list[dict[str, Any]],
+    rows: list[dict[str, Cell]],
     estimates: list[Estimate],
     keys: list[str],
     settings: Settings,
 ) -> AgreementTable:
-    def described(*names: str) -> dict[str, list[Any]]:
+    def described(*names: str) -> dict[str, list[Cell]]:
         return {name: [row[name] for row in rows] for name in names}
 
     columns = (

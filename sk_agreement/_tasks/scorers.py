@@ -1,22 +1,28 @@
 """Scorers for cross-validation and model selection."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import numpy as np
 import sklearn
+from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 
+from sk_agreement._coefficients.metric import Metric
 from sk_agreement._common import listed, plural, shown
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.factorize import Factors, Origin, factorize
-from sk_agreement._ratings.ids import index_of
-from sk_agreement._ratings.predictions import read_each, with_complete_predictions
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import pair_if_single, read_panel
-from sk_agreement._tasks import docs
+from sk_agreement._data.ids import index_of
+from sk_agreement._data.patterns import tally
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import Origin
+from sk_agreement._input.factorize import Factors, factorize
+from sk_agreement._input.predictions import (
+    Predictions,
+)
+from sk_agreement._input.prepare import prepare
+from sk_agreement._input.reading import pair_if_single
 from sk_agreement._tasks.evaluation import score_ratings
-from sk_agreement._tasks.registry import Metric, MetricLike, resolve, resolve_all
+from sk_agreement._tasks.registry import resolve, resolve_all
+from sk_agreement._types import Index, MetricLike, Metrics, PerItem, Raw
 
 
 class _AgainstTruth:
@@ -25,59 +31,64 @@ class _AgainstTruth:
     def __init__(self, metric: Metric) -> None:
         self.metric, self.__name__ = metric, metric.coefficient.name
 
-    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> float:
+    def __call__(
+        self, y_true: Table, y_pred: Raw, sample_weight: PerItem | None = None
+    ) -> float:
         return self.score(y_true, y_pred, sample_weight)
 
     def score(
         self,
-        y_true: Any,
-        y_pred: Any,
-        sample_weight: Any = None,
-        estimator: Any = None,
-        X: Any = None,
+        y_true: Table,
+        y_pred: Raw,
+        sample_weight: PerItem | None = None,
+        estimator: BaseEstimator = None,
+        X: object = None,
     ) -> float:
-        panel = read_panel(y_true, self.metric.labels, "y_true")
-        return self._against(panel, y_pred, sample_weight, estimator)
+        return self._against(
+            y_true, "y_true", y_pred, sample_weight, estimator, lambda panel: None
+        )
 
     def _against(
-        self, panel: Ratings, y_pred: Any, sample_weight: Any, estimator: Any
+        self,
+        truth: Table,
+        name: str,
+        y_pred: Raw,
+        sample_weight: PerItem | None,
+        estimator: BaseEstimator,
+        check: Callable[[Ratings], None],
     ) -> float:
-        # Everything in a fold follows the rows of X, whatever its index.
-        panel = (
-            panel._replace(items=None) if panel.items and panel.items.keyed else panel
-        )
         plain = y_pred if index_of(y_pred) is None else y_pred.to_numpy()
-        panel, predictions = read_each(panel, {"The prediction": plain})
-        ratings = with_complete_predictions(
-            with_item_data(panel, sample_weight),
-            predictions,
-            self.metric.labels,
-            unweighted=self.metric.unweighted,
-            missing=None,
-            classes=_classes(estimator),
+        predictions = Predictions(
+            {"The prediction": plain}, classes=_classes(estimator), check_fold=check
         )
-        metric = self.metric._replace(labels=None)  # The scale is settled already.
-        return score_ratings(metric, pair_if_single(ratings))
+        ratings = prepare(
+            truth,
+            self.metric.use,
+            name,
+            predictions=predictions,
+            sample_weight=sample_weight,
+        )
+        return score_ratings(self.metric, tally(pair_if_single(ratings)))
 
 
 class _AgainstAnnotators(_AgainstTruth):
     def __call__(
         self,
-        y_true: Any,
-        y_pred: Any,
-        sample_weight: Any = None,
-        annotations: Any = None,
+        y_true: Table,
+        y_pred: Raw,
+        sample_weight: PerItem | None = None,
+        annotations: Table | None = None,
     ) -> float:
         return self.score(y_true, y_pred, sample_weight, annotations=annotations)
 
     def score(
         self,
-        y_true: Any,
-        y_pred: Any,
-        sample_weight: Any = None,
-        estimator: Any = None,
-        X: Any = None,
-        annotations: Any = None,
+        y_true: Table,
+        y_pred: Raw,
+        sample_weight: PerItem | None = None,
+        estimator: BaseEstimator = None,
+        X: object = None,
+        annotations: Table | None = None,
     ) -> float:
         if annotations is None:
             _require_routing()
@@ -86,23 +97,32 @@ class _AgainstAnnotators(_AgainstTruth):
                 "search.fit(X, y, annotations=ratings), or cross_validate(..., "
                 "params={'annotations': ratings})."
             )
-        panel = read_panel(annotations, self.metric.labels, "annotations")
-        if panel.n_rows != len(y_pred):
-            raise ValueError(
-                f"annotations has {plural(panel.n_rows, 'row')} for the "
-                f"{plural(len(y_pred), 'item')} being scored. Give it one row per row "
-                "of X, as an array, a dataframe or a RaterMatrix, so that "
-                "scikit-learn can cut it into the same folds. Is it transposed?"
-            )
-        _check_item_order(index_of(X), panel, "X")
-        _check_item_order(index_of(y_true), panel, "y")
-        return self._against(panel, y_pred, sample_weight, estimator)
+
+        def check(panel: Ratings) -> None:
+            if panel.n_rows != len(y_pred):
+                raise ValueError(
+                    f"annotations has {plural(panel.n_rows, 'row')} for the "
+                    f"{plural(len(y_pred), 'item')} being scored. Give it one row per "
+                    "row of X, as an array, a dataframe or a RaterMatrix, so that "
+                    "scikit-learn can cut it into the same folds. Is it transposed?"
+                )
+            _check_item_order(index_of(X), panel, "X")
+            _check_item_order(index_of(y_true), panel, "y")
+
+        return self._against(
+            annotations, "annotations", y_pred, sample_weight, estimator, check
+        )
 
 
 class AgreementScorer:
     """A scorer that also shows the estimator's classes to its score function.
 
-    A real `make_scorer` answers everything else that scikit-learn asks of it.
+    Make one with `agreement_scorer` or `annotator_scorer`.
+
+    Examples
+    --------
+    >>> isinstance(agreement_scorer("cohen"), AgreementScorer)
+    True
     """
 
     def __init__(self, function: _AgainstTruth, **requests: bool) -> None:
@@ -113,23 +133,39 @@ class AgreementScorer:
 
     def __call__(
         self,
-        estimator: Any,
-        X: Any,
-        y_true: Any = None,
-        sample_weight: Any = None,
-        **metadata: Any,
+        estimator: BaseEstimator,
+        X: object,
+        y_true: Raw = None,
+        sample_weight: PerItem | None = None,
+        **metadata: Table,
     ) -> float:
         y_pred = estimator.predict(X)
         return self._function.score(
             y_true, y_pred, sample_weight, estimator, X, **metadata
         )
 
-    def set_score_request(self, **requests: Any) -> Self:
-        """As in scikit-learn, but the request for `annotations` stays."""
+    def set_score_request(self, **requests: bool | str | None) -> Self:
+        """Ask for routed metadata, as in scikit-learn.
+
+        Parameters
+        ----------
+        **requests
+            Such as ``sample_weight=True``. The request for `annotations` stays.
+
+        Returns
+        -------
+        AgreementScorer
+
+        Examples
+        --------
+        >>> with sklearn.config_context(enable_metadata_routing=True):
+        ...     agreement_scorer("cohen").set_score_request(sample_weight=True)
+        agreement_scorer('cohen')
+        """
         self._scorer.set_score_request(**(self._requests | requests))
         return self
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Raw:
         if name.startswith("__") or name == "_scorer":
             raise AttributeError(name)
         return getattr(self._scorer, name)
@@ -141,7 +177,7 @@ class AgreementScorer:
         return f"{maker}({self._function.__name__!r}{given})"
 
 
-def _classes(estimator: Any) -> Sequence[Factors]:
+def _classes(estimator: BaseEstimator) -> Sequence[Factors]:
     classes = getattr(estimator, "classes_", None)
     if not isinstance(classes, np.ndarray) or classes.ndim != 1:
         return ()
@@ -157,7 +193,7 @@ def _require_routing() -> None:
         )
 
 
-def _check_item_order(index: Any, panel: Ratings, name: str) -> None:
+def _check_item_order(index: Index, panel: Ratings, name: str) -> None:
     """Raise if this fold of X or y and of the annotations holds different items."""
     items = panel.items
     if index is None or items is None or (own := index.tolist()) == items.values:
@@ -180,8 +216,7 @@ def _check_item_order(index: Any, panel: Ratings, name: str) -> None:
         )
 
 
-@docs.shared
-def agreement_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
+def agreement_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     """A scorer for `cross_val_score`, `GridSearchCV` and the like.
 
     Unlike `make_scorer`, it checks the options at once, refuses a missing
@@ -190,8 +225,10 @@ def agreement_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
 
     Parameters
     ----------
-    {metric}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -211,7 +248,9 @@ def agreement_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
     return AgreementScorer(_AgainstTruth(resolve(metric, options)))
 
 
-def agreement_scorers(metrics: Any, **options: Any) -> dict[str, AgreementScorer]:
+def agreement_scorers(
+    metrics: Metrics, **options: object
+) -> dict[str, AgreementScorer]:
     """A dict of scorers, for `cross_validate` and multi-metric searches.
 
     Parameters
@@ -238,8 +277,7 @@ def agreement_scorers(metrics: Any, **options: Any) -> dict[str, AgreementScorer
     }
 
 
-@docs.shared
-def annotator_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
+def annotator_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     """A scorer that compares predictions to every annotator, not to their vote.
 
     It reads the routed metadata `annotations`, a table with one row per row of `X`,
@@ -248,8 +286,10 @@ def annotator_scorer(metric: MetricLike, **options: Any) -> AgreementScorer:
 
     Parameters
     ----------
-    {metric}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------

@@ -1,45 +1,40 @@
 """Intervals and tests for one coefficient."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
+from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import score, usable
-from sk_agreement._common import Array, Seed
+from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
-from sk_agreement._inference.estimate import Estimate
+from sk_agreement._inference.estimates import estimate_ratings, undefined_score
 from sk_agreement._inference.permutation import null_distribution
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._ratings.alignment import with_item_data
-from sk_agreement._ratings.patterns import merge_interchangeable, tally
-from sk_agreement._ratings.predictions import (
-    check_missing,
-    read_each,
-    with_complete_predictions,
+from sk_agreement._input.predictions import (
+    Predictions,
 )
-from sk_agreement._ratings.ratings import Ratings
-from sk_agreement._ratings.reading import read_panel, read_ratings
-from sk_agreement._tasks import docs
-from sk_agreement._tasks.evaluation import estimate_ratings, undefined_score
-from sk_agreement._tasks.registry import Metric, MetricLike, resolve
+from sk_agreement._input.prepare import prepare
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.significance import PermutationResult
+from sk_agreement._tasks.registry import resolve
+from sk_agreement._types import Method, MetricLike, Missing, PerItem, Seed
 
 
-@docs.shared
 def bootstrap_ci(
     metric: MetricLike,
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    method: str = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> Estimate:
     """A coefficient with a bootstrap interval that holds up on small samples.
 
@@ -48,12 +43,29 @@ def bootstrap_ci(
 
     Parameters
     ----------
-    {metric}
-    {ratings}
-    {method}
-    {design}
-    {resampling}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca"}
+        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
+        BCa intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -71,20 +83,26 @@ def bootstrap_ci(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    ratings = with_item_data(read_ratings(y1, y2, chosen.labels), sample_weight, groups)
-    return _single(chosen, chosen.prepare(merge_interchangeable(ratings)), settings)
+    ratings = prepare(
+        y1,
+        chosen.use,
+        y2=y2,
+        sample_weight=sample_weight,
+        groups=groups,
+        merge="for an interval",
+    )
+    return _single(chosen, ratings, settings)
 
 
-@docs.shared
 def analytic_ci(
     metric: MetricLike,
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
-    groups: Any = None,
-    sample_weight: Any = None,
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
-    **options: Any,
+    **options: object,
 ) -> Estimate:
     """A coefficient with its delta-method standard error and a t interval.
 
@@ -94,10 +112,20 @@ def analytic_ci(
 
     Parameters
     ----------
-    {metric}
-    {ratings}
-    {design}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -111,26 +139,32 @@ def analytic_ci(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked("analytic", confidence_level, methods=["analytic"])
-    ratings = with_item_data(read_ratings(y1, y2, chosen.labels), sample_weight, groups)
-    return _single(chosen, chosen.prepare(merge_interchangeable(ratings)), settings)
+    ratings = prepare(
+        y1,
+        chosen.use,
+        y2=y2,
+        sample_weight=sample_weight,
+        groups=groups,
+        merge="for an interval",
+    )
+    return _single(chosen, ratings, settings)
 
 
-@docs.shared
 def bootstrap_difference(
     metric: MetricLike,
-    y_true: Any,
-    y_pred_a: Any,
-    y_pred_b: Any,
+    y_true: Table,
+    y_pred_a: PerItem,
+    y_pred_b: PerItem,
     *,
-    missing: str = "raise",
-    method: str = "auto",
-    groups: Any = None,
-    sample_weight: Any = None,
+    missing: Missing = "raise",
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> Estimate:
     """How much better one model agrees with the truth than another: a - b, paired.
 
@@ -138,16 +172,32 @@ def bootstrap_difference(
 
     Parameters
     ----------
-    {metric}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
     y_true : array-like of shape (n_items,) or (n_items, n_raters)
         The true labels, or a panel of annotators.
     y_pred_a, y_pred_b : array-like of shape (n_items,)
         The two models' predictions.
-    {missing}
-    {method}
-    {design}
-    {resampling}
-    {options}
+    missing : {"raise", "drop"}
+        A prediction that is missing, or off a declared scale, raises, because skipping
+        hard items flatters a model. "drop" uses the items that all models share.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca"}
+        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
+        BCa intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item, where items are not independent.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -163,20 +213,19 @@ def bootstrap_difference(
     (0.367, True)
     """
     chosen = resolve(metric, options)
-    check_missing(missing)
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    panel = read_panel(y_true, chosen.labels, "y_true")
-    panel, models = read_each(panel, {"y_pred_a": y_pred_a, "y_pred_b": y_pred_b})
-    ratings = with_complete_predictions(
-        with_item_data(panel, sample_weight, groups),
-        models,
-        chosen.labels,
-        unweighted=chosen.unweighted,
-        missing=missing,
+    models = Predictions({"y_pred_a": y_pred_a, "y_pred_b": y_pred_b}, missing=missing)
+    ratings = prepare(
+        y_true,
+        chosen.use,
+        "y_true",
+        predictions=models,
+        sample_weight=sample_weight,
+        groups=groups,
     )
-    return _single(chosen, usable(chosen.coefficient, ratings), settings, A_MINUS_B)
+    return _single(chosen, ratings, settings, A_MINUS_B)
 
 
 def _single(
@@ -186,47 +235,27 @@ def _single(
     contrast: Contrast | None = None,
 ) -> Estimate:
     with WarningLog() as log:
-        estimate = estimate_ratings(metric, ratings, settings, log, contrast=contrast)
+        estimate = estimate_ratings(
+            metric,
+            usable(metric.coefficient, ratings),
+            settings,
+            log,
+            contrast=contrast,
+        )
     if contrast and estimate.pvalue is None:
         return replace(estimate, pvalue=np.nan)
     return estimate
 
 
-@dataclass(frozen=True)
-class PermutationResult:
-    """The result of `permutation_test`.
-
-    Attributes
-    ----------
-    score : float
-        The observed coefficient.
-    pvalue : float
-        The share of the permutations, the observed one included, that score at
-        least as high. It is never zero.
-    null_distribution : ndarray of shape (n_resamples,)
-        The scores of the permutations.
-
-    Examples
-    --------
-    >>> permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
-    PermutationResult(score=1.0, pvalue=0.01)
-    """
-
-    score: float
-    pvalue: float
-    null_distribution: Array = field(repr=False, compare=False)
-
-
-@docs.shared
 def permutation_test(
     metric: MetricLike,
-    y1: Any,
-    y2: Any = None,
+    y1: Table,
+    y2: PerItem | None = None,
     *,
     n_resamples: int = 9999,
     random_state: Seed = None,
     progress: bool = True,
-    **options: Any,
+    **options: object,
 ) -> PermutationResult:
     """Test whether agreement is above chance.
 
@@ -235,10 +264,20 @@ def permutation_test(
 
     Parameters
     ----------
-    {metric}
-    {ratings}
-    {resampling}
-    {options}
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
 
     Returns
     -------
@@ -252,10 +291,10 @@ def permutation_test(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked("auto", 0.95, n_resamples, random_state, progress)
-    ratings = read_ratings(y1, y2, chosen.labels)
+    ratings = prepare(y1, chosen.use, y2=y2, merge="for a score")
     if not ratings.predictions:
         ratings.rater_ids("A permutation test")
-    coefficient, ratings = chosen.coefficient, chosen.prepare(tally(ratings))
+    coefficient, ratings = chosen.coefficient, usable(chosen.coefficient, ratings)
     observed = score(coefficient, ratings)
     if observed != observed:
         null = np.full(n_resamples, np.nan)

@@ -1,0 +1,23 @@
+"""A coefficient together with the options that every metric takes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sk_agreement._coefficients.base import Coefficient
+from sk_agreement._data.scale import Scale, ScaleUse
+
+
+class Metric(NamedTuple):
+    coefficient: Coefficient
+    labels: Scale | None = None
+    replace_undefined_by: float = np.nan
+    # As the user wrote them, for a scorer's repr.
+    given_options: tuple[tuple[str, object], ...] = ()
+
+    @property
+    def use(self) -> ScaleUse:
+        coefficient = self.coefficient
+        return ScaleUse(
+            self.labels, coefficient.weights is None, coefficient.depends_on_scale
+        )

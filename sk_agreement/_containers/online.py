@@ -1,0 +1,352 @@
+"""OnlineAgreement: pattern counts that are updated as ratings arrive."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import itemgetter
+from typing import Self
+
+import numpy as np
+
+from sk_agreement._common import listed, plural
+from sk_agreement._containers.checkpoints import (
+    Checkpoint,
+    Pattern,
+    read_checkpoint,
+    write_checkpoint,
+)
+from sk_agreement._data.codes import Grid
+from sk_agreement._data.indexing import lookup, object_array
+from sk_agreement._data.labels import as_label, common_kind
+from sk_agreement._data.patterns import collapse, refuse_many_patterns
+from sk_agreement._data.ratings import HoldsRatings, Ratings, Table
+from sk_agreement._data.scale import Scale
+from sk_agreement._input.encoding import declare, encode, refuse_strays
+from sk_agreement._input.factorize import Factors
+from sk_agreement._input.prepare import read_batch
+from sk_agreement._input.reading import no_items
+from sk_agreement._input.shapes import is_lazy, native
+from sk_agreement._types import (
+    Backend,
+    Id,
+    Label,
+    NativeFrame,
+    PerItem,
+    Rating,
+    Raw,
+    Values,
+)
+
+
+class OnlineAgreement(HoldsRatings):
+    """Counts of rating patterns, for a stream of items.
+
+    Pass it as the table to any metric, interval or report. Memory depends on the
+    number of distinct patterns, at most 1,000,000, and not on the items seen.
+    Streams merge with ``+``. A rejected call leaves the stream unchanged. Batches
+    with column names are aligned by them, and their categories join the scale.
+
+    Parameters
+    ----------
+    labels : array-like, optional
+        The whole scale, in order. A rating outside it raises. By default new labels
+        may arrive at any time.
+
+    Examples
+    --------
+    >>> from sk_agreement import cohen_kappa_score
+    >>> stream = OnlineAgreement()
+    >>> for human, model in [(2, 2), (1, 2), (1, 1)]:
+    ...     stream.update(human, model)
+    >>> round(cohen_kappa_score(stream), 3)
+    0.4
+    """
+
+    def __init__(self, labels: Values | None = None) -> None:
+        self._use_scale(declare(labels))
+        self._names: tuple[str, ...] | None = None
+        self._counts: dict[Pattern, int] = {}
+        self._example: Label = None
+        # The coded patterns outlive updates that only change their counts.
+        self._coded: tuple[Grid, Scale] | None = None
+
+    def update(self, *ratings: Rating) -> None:
+        """Add one item.
+
+        Parameters
+        ----------
+        *ratings
+            One label per rater, with None for a missing one.
+
+        Examples
+        --------
+        >>> stream = OnlineAgreement()
+        >>> stream.update("spam", "spam", None)
+        >>> len(stream)
+        1
+        """
+        try:
+            self._counts[ratings] += 1  # type: ignore[index]
+        except (KeyError, TypeError):
+            self._add({self._pattern(ratings): 1}, "update")
+
+    def update_many(self, y1: Table, y2: PerItem | None = None) -> None:
+        """Add a batch of items.
+
+        Parameters
+        ----------
+        y1 : array-like
+            A table of items x raters, or the first rater's labels.
+        y2 : array-like, optional
+            The second rater's labels.
+
+        Examples
+        --------
+        >>> stream = OnlineAgreement()
+        >>> stream.update_many([1, 2, 2], [1, 2, 1])
+        >>> stream
+        OnlineAgreement(3 items, 2 raters, 3 patterns)
+        """
+        y1, y2 = native(y1), native(y2)
+        if all(_is_empty(batch) for batch in (y1, y2) if batch is not None):
+            return
+        batch = read_batch(y1, y2, self._declared)
+        raters = batch.rater_ids("A stream")
+        if batch.predictions:
+            raise ValueError(
+                "update_many takes one table or two label arrays, but got a panel and "
+                "predictions. Add the predictions to the table as another column."
+            )
+        patterns = collapse(batch, by_rater=True)
+        refuse_many_patterns(patterns.n_rows, "The stream")
+        blanks = {*self._blanks, *batch.scale.blanks}
+        labels = [as_label(x, "y1", blanks) for x in batch.scale.labels.tolist()]
+        columns = lookup(object_array(labels), patterns.codes.grid().matrix, None)
+        rows = zip(*columns.tolist(), strict=True)
+        counts = dict(zip(rows, map(int, patterns.counts), strict=True))
+        scale = batch.scale if batch.scale.is_fixed else None
+        self._merge(counts, _usable_names(raters) if y2 is None else None, scale, "y1")
+
+    def revert(self, *ratings: Rating) -> None:
+        """Remove one item that was added earlier.
+
+        Parameters
+        ----------
+        *ratings
+            The item's labels, as given to `update`.
+
+        Examples
+        --------
+        >>> stream = OnlineAgreement()
+        >>> stream.update(1, 2)
+        >>> stream.revert(1, 2)
+        >>> len(stream)
+        0
+        """
+        pattern = self._pattern(ratings)
+        if pattern not in self._counts:
+            raise ValueError(
+                f"Cannot revert ({listed(ratings)}): the stream holds no such item. "
+                "Pass the same ratings, in the same order, as to update."
+            )
+        self._counts[pattern] -= 1
+        if not self._counts[pattern]:
+            del self._counts[pattern]
+            self._coded = None
+
+    def __add__(self, other: "OnlineAgreement") -> Self:
+        if not isinstance(other, OnlineAgreement):
+            return NotImplemented
+        scales = [s.labels.tolist() for s in (self._declared, other._declared) if s]
+        if scales and scales[0] != scales[-1]:
+            raise ValueError(
+                f"Cannot merge streams with different labels: [{listed(scales[0])}] "
+                f"and [{listed(scales[-1])}]. Give both the same labels."
+            )
+        merged = type(self)()
+        merged._use_scale(self._declared or other._declared)
+        for part, name in ((self, "The first stream"), (other, "The second stream")):
+            merged._merge(part._counts, part._names, part._scale, name)
+        return merged
+
+    def __radd__(self, other: int) -> Self:
+        """Let the built-in `sum` start from 0."""
+        return self + OnlineAgreement() if other == 0 else NotImplemented
+
+    def __copy__(self) -> Self:
+        return self + OnlineAgreement()
+
+    def __len__(self) -> int:
+        return sum(self._counts.values())
+
+    def __repr__(self) -> str:
+        n_raters = len(next(iter(self._counts), ()))
+        return (
+            f"OnlineAgreement({plural(len(self), 'item')}, {plural(n_raters, 'rater')}"
+            f", {plural(len(self._counts), 'pattern')})"
+        )
+
+    def to_dataframe(self, backend: Backend = "pandas") -> NativeFrame:
+        """The counts, as a checkpoint that `from_dataframe` reads.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}
+            The dataframe library.
+
+        Returns
+        -------
+        dataframe
+            A row per pattern, with a column per rater (``rater_0``, ``rater_1``, ...
+            unless they have names) and ``count``. Rows of count 0 come first and
+            hold the scale, if one was given.
+
+        Examples
+        --------
+        >>> stream = OnlineAgreement()
+        >>> stream.update_many([1, 1, 1], [2, 2, 2])
+        >>> stream.to_dataframe()
+           rater_0  rater_1  count
+        0        1        2      3
+        """
+        n_raters = len(self._names or next(iter(self._counts), (None, None)))
+        return write_checkpoint(
+            Checkpoint(self._counts, self._names, self._scale), n_raters, backend
+        )
+
+    @classmethod
+    def from_dataframe(cls, data: Table, *, labels: Values | None = None) -> Self:
+        """Restore a stream from its counts.
+
+        Parameters
+        ----------
+        data : dataframe
+            What `to_dataframe` gave, or several such frames stacked.
+        labels : array-like, optional
+            The scale, in place of the one stored in `data`.
+
+        Returns
+        -------
+        OnlineAgreement
+
+        Examples
+        --------
+        >>> counts = {"rater_0": ["a", "a"], "rater_1": ["a", "b"], "count": [9, 1]}
+        >>> OnlineAgreement.from_dataframe(counts)
+        OnlineAgreement(10 items, 2 raters, 2 patterns)
+        """
+        stream, (counts, names, scale) = cls(labels), read_checkpoint(data)
+        if labels is None and scale is not None and scale.is_declared:
+            stream._use_scale(scale)
+        stream._merge(counts, names, scale, "data")
+        return stream
+
+    def _use_scale(self, scale: Scale | None) -> None:
+        """Take declared labels, or the batches' categories, and what `update` needs."""
+        self._scale = scale
+        self._declared = scale if scale and scale.is_declared else None
+        self._allowed = frozenset(scale.labels.tolist() if scale else ())
+        self._blanks = scale.blanks if scale else ()
+
+    def _merge(
+        self,
+        counts: Mapping[Pattern, int],
+        names: tuple[str, ...] | None,
+        scale: Scale | None,
+        name: str,
+    ) -> None:
+        """Add a batch, with the raters' names and the categories that it brings."""
+        known = self._names
+        if names and known and names != known and not set(names).isdisjoint(known):
+            if set(names) != set(known):
+                raise ValueError(
+                    f"{name} has the raters {listed(names)}, but the stream has "
+                    f"{listed(known)}. Give it the same columns, with None for a gap."
+                )
+            reorder = itemgetter(*map(names.index, known))
+            counts = {reorder(pattern): count for pattern, count in counts.items()}
+        merged = self._scale
+        if scale is not None and not self._declared:
+            scale = scale.as_categories(scale.ordered)
+            merged = _union([self._scale, scale], ())
+            if self._counts and self._example is not None:
+                common_kind([self._example, *merged.labels[:1]], name)
+        self._add(counts, name)
+        self._names = known or names
+        if merged is not self._scale:
+            self._use_scale(merged)
+            self._coded = None
+
+    def _pattern(self, ratings: Iterable[Rating]) -> Pattern:
+        pattern = tuple([as_label(x, "ratings", self._blanks) for x in ratings])
+        if len(pattern) < 2:
+            raise ValueError(
+                f"Expected a rating from each of at least two raters, but got "
+                f"({listed(list(ratings))}). Pass them as separate arguments, as in "
+                "update(*row), with None for a missing one."
+            )
+        return pattern
+
+    def _add(self, counts: Mapping[Pattern, int], name: str) -> None:
+        """Check everything first, so that a refusal changes nothing."""
+        known = self._counts
+        if new := [pattern for pattern in counts if pattern not in known]:
+            self._example = self._check(new, name)
+            self._coded = None
+        for pattern, count in counts.items():
+            known[pattern] = known.get(pattern, 0) + count
+
+    def _check(self, new: list[Pattern], name: str) -> Label:
+        """Raise unless these patterns may join; return a label of the stream's kind."""
+        n_raters = len(next(iter(self._counts), new[0]))
+        if len(new[0]) != n_raters:
+            raise ValueError(
+                f"{name} has {plural(len(new[0]), 'rating')} per item, but the stream "
+                f"has {n_raters} raters. Give one per rater, with None for a gap."
+            )
+        refuse_many_patterns(len(self._counts) + len(new), "The stream")
+        labels = {label for pattern in new for label in pattern} - {None}
+        if self._declared:
+            refuse_strays(labels - self._allowed, self._declared.labels, name)
+        if self._counts and self._example is not None:
+            labels.add(self._example)
+        common_kind(labels, "The stream")
+        return next(iter(labels), None)
+
+    def _encoded(self) -> Ratings:
+        if not self._counts:
+            raise no_items("The stream")
+        if self._coded is None:
+            self._coded = self._code_patterns()
+        grid, scale = self._coded
+        frequency = np.fromiter(self._counts.values(), float, len(self._counts))
+        raters = self._names or range(grid.n_raters)
+        return Ratings(grid, scale, raters, (), frequency, counted=True)
+
+    def _code_patterns(self) -> tuple[Grid, Scale]:
+        scale = self._declared
+        if scale is None:
+            seen = {label for pattern in self._counts for label in pattern} - {None}
+            scale = _union([self._scale], seen)
+        code_of = {label: at for at, label in enumerate(scale.labels.tolist())}
+        columns = zip(*self._counts, strict=True)
+        matrix = np.array([[code_of.get(x, -1) for x in column] for column in columns])
+        return Grid(matrix, bool(matrix.min() >= 0)), scale
+
+
+def _is_empty(batch: Raw) -> bool:
+    return hasattr(batch, "__len__") and not is_lazy(batch) and len(batch) == 0
+
+
+def _usable_names(raters: Sequence[Id]) -> tuple[str, ...] | None:
+    """The raters' names, if they can head the columns of a checkpoint."""
+    plain = all(isinstance(name, str) and name != "count" for name in raters)
+    return (
+        tuple(map(str, raters)) if plain and len(set(raters)) == len(raters) else None
+    )
+
+
+def _union(scales: Iterable[Scale | None], seen: Collection[Label]) -> Scale:
+    """The scale of a table whose columns have these categories, and these labels."""
+    sources = [Factors.of_scale(scale) for scale in scales if scale]
+    sources.append(Factors(np.arange(len(seen)), object_array(seen), complete=True))
+    blanks = {x for source in sources for x in source.values if isinstance(x, str)}
+    return encode(sources, "The stream", blanks)[1]

@@ -1,0 +1,1 @@
+"""The encoded form of ratings, which every other layer works on."""

@@ -1,0 +1,109 @@
+"""Linear-time bookkeeping on integer arrays."""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from sk_agreement._types import Array
+
+PAIR_LIMIT = 50_000_000
+# Elements per step of a pass whose temporaries should stay in the processor's cache.
+CACHE_BLOCK = 32_768
+_ALWAYS_TABULATE = 4096
+
+
+def fits_table(bound: int, size: int) -> bool:
+    """Whether a table with `bound` slots is cheaper than sorting `size` keys."""
+    return bound <= max(4 * size, _ALWAYS_TABULATE)
+
+
+def widened(codes: Array) -> Array:
+    """Codes in a type whose arithmetic does not overflow."""
+    return codes.astype(np.intp, copy=False)
+
+
+def distinct(keys: Array, bound: int) -> tuple[Array, Array]:
+    """The sorted distinct keys, all in `range(bound)`, and each key's place there."""
+    if not fits_table(bound, keys.size):
+        return np.unique(keys, return_inverse=True)
+    seen = np.zeros(bound, dtype=bool)
+    seen[keys] = True
+    values = seen.nonzero()[0]
+    place = np.empty(bound, dtype=np.intp)
+    place[values] = np.arange(len(values))
+    return values, place[keys]
+
+
+def count_keys(keys: Array, bound: int) -> tuple[Array, Array]:
+    """The sorted distinct keys, all in `range(bound)`, and how often each occurs."""
+    if not fits_table(bound, keys.size):
+        return np.unique(keys, return_counts=True)
+    counts = np.bincount(keys)
+    values = (counts > 0).nonzero()[0]
+    return values, counts[values]
+
+
+def first_positions(codes: Array, size: int) -> Array:
+    """Where each code first occurs; `len(codes)` for one that never does."""
+    first = np.full(size, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def offsets(sizes: Array) -> Array:
+    """Where consecutive runs of these sizes start, followed by their end."""
+    bounds = np.zeros(len(sizes) + 1, dtype=np.intp)
+    sizes.cumsum(out=bounds[1:])
+    return bounds
+
+
+def ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """Concatenate `range(start, start + size)`; also say which range each came from."""
+    owner = np.arange(len(sizes)).repeat(sizes)
+    shift = starts - offsets(sizes)[:-1]
+    return owner, np.arange(len(owner)) + shift[owner]
+
+
+def pair_ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
+    """`ranges` for pairs of ratings, whose number is quadratic in the panel size."""
+    refuse_many_pairs(int(sizes.sum()))
+    return ranges(starts, sizes)
+
+
+def refuse_many_pairs(count: int) -> None:
+    if count > PAIR_LIMIT:
+        raise ValueError(
+            f"This job needs {count:,} pairs of ratings of the same item, past the "
+            f"limit of {PAIR_LIMIT:,}. Use fewer raters per item or a sample of the "
+            "items."
+        )
+
+
+def batches(costs: Array, budget: int) -> Iterator[slice]:
+    """Cut a sequence into slices that each cost about `budget`."""
+    batch = offsets(costs)[:-1] // budget
+    cuts = [0, *(np.flatnonzero(np.diff(batch)) + 1).tolist(), len(costs)]
+    return (slice(start, stop) for start, stop in pairwise(cuts))
+
+
+def members(codes: Array, size: int) -> list[Array]:
+    """The positions that hold each code."""
+    order = np.argsort(codes.astype(np.min_scalar_type(size)), kind="stable")
+    return np.split(order, np.bincount(codes, minlength=size).cumsum()[:-1])
+
+
+def object_array(values: Collection[object]) -> Array:
+    """One element per value, even where the values are tuples or sets."""
+    return np.fromiter(values, dtype=object, count=len(values))
+
+
+def lookup(table: Array, codes: Array, fill: object = -1) -> Array:
+    """`table[codes]`, with `fill` where the code is -1."""
+    found: Array = np.append(table, np.array(fill, dtype=table.dtype))[codes]
+    return found
+
+
+def code_type(n_values: int) -> type[np.int8 | np.intp]:
+    """Bytes where they leave room to shift the codes by one."""
+    return np.int8 if n_values < 127 else np.intp

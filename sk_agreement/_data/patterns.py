@@ -1,0 +1,179 @@
+"""Collapse identical items into patterns with counts."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from sk_agreement._data.codes import Entries, Grid
+from sk_agreement._data.indexing import CACHE_BLOCK, distinct, first_positions, widened
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._types import Array
+
+PATTERN_LIMIT = 1_000_000
+_FEW_ITEMS = 500
+
+
+def refuse_many_patterns(count: int, holder: str) -> None:
+    if count > PATTERN_LIMIT:
+        raise ValueError(
+            f"{holder} would hold more than {PATTERN_LIMIT:,} distinct rating "
+            "patterns, which usually means continuous values or an id column. Round "
+            "or bin the ratings, select only the raters' columns, or score the items "
+            "in memory."
+        )
+
+
+class _Digits:
+    """Reads each row of a small grid as one integer, with a digit per column."""
+
+    def __init__(self, ratings: Ratings, grid: Grid) -> None:
+        self.columns = (*grid.stored, *ratings.predictions)
+        self.n_raters = grid.n_raters
+        self.gaps = int(not grid.complete or bool(ratings.predictions))
+        self.base = ratings.scale.size + self.gaps
+        self.bound: int = self.base ** len(self.columns)
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> "_Digits | None":
+        """None unless there are clearly fewer possible patterns than items."""
+        grid = ratings.codes
+        if grid.n_rows < _FEW_ITEMS or not isinstance(grid, Grid) or grid.n_raters > 32:
+            return None
+        digits = cls(ratings, grid)
+        small = len(digits.columns) > 1 and digits.bound <= 2 * grid.n_rows
+        return digits if small else None
+
+    def keys(self, rows: slice) -> Array:
+        """Horner's rule over the columns. With gaps, a digit is its code plus one."""
+        first, *others = self.columns
+        # On long tables the narrowest type that holds every key repays the casts.
+        # There a gap's -1 wraps around, which the final addition undoes.
+        long = len(first) > CACHE_BLOCK
+        dtype = np.min_scalar_type(self.bound) if long else np.dtype(np.intp)
+        keys: Array = first[rows].astype(dtype)
+        for column in others:
+            keys *= self.base
+            keys += column[rows].astype(dtype, copy=False)
+        if self.gaps:
+            one_in_every_digit = sum(self.base**at for at in range(len(self.columns)))
+            keys += one_in_every_digit
+        return keys
+
+    def rows(
+        self,
+        keys: Array,
+        like: Ratings,
+        frequency: Array | None = None,
+        sample_weight: Array | None = None,
+    ) -> Ratings:
+        """The patterns that these keys stand for."""
+        matrix = np.array(np.unravel_index(keys, (self.base,) * len(self.columns)))
+        if self.gaps:
+            matrix -= 1
+        predictions = tuple(matrix[self.n_raters :]) if like.predictions else ()
+        grid = Grid(matrix[: self.n_raters], like.codes.complete)
+        return Ratings(
+            grid,
+            like.scale,
+            like.raters,
+            predictions,
+            frequency,
+            sample_weight,
+            models=like.models,
+        )
+
+
+def tally(ratings: Ratings) -> Ratings:
+    """Merge identical rows where that is cheap; each gets its items' mean weight.
+
+    Good for a score, but not for an interval, which needs each item's own weight.
+    """
+    digits = _Digits.of(ratings)
+    if digits is None:
+        return ratings
+    frequency, weighted = ratings.frequency, ratings.sample_weight is not None
+    row_weights = ratings.row_weights if weighted else None
+    counts, totals = np.zeros((2, digits.bound))
+    step = max(CACHE_BLOCK, digits.bound)
+    for start in range(0, ratings.n_rows, step):
+        rows = slice(start, start + step)
+        keys = widened(digits.keys(rows))
+        copies = None if frequency is None else frequency[rows]
+        counts += np.bincount(keys, copies, digits.bound)
+        if row_weights is not None:
+            totals += np.bincount(keys, row_weights[rows], digits.bound)
+    seen = counts.nonzero()[0]
+    mean_weight = totals[seen] / counts[seen] if weighted else None
+    return digits.rows(seen, ratings, counts[seen], mean_weight)
+
+
+def collapse(ratings: Ratings, by_rater: bool) -> Ratings:
+    """`tally` for any table: one row for each pattern, whatever that costs."""
+    ratings = tally(ratings)
+    patterns, place = find_patterns(ratings, by_rater)
+    counts = np.bincount(place, ratings.counts)
+    weight = (
+        None
+        if ratings.sample_weight is None
+        else np.bincount(place, ratings.row_weights) / counts
+    )
+    return patterns._replace(frequency=counts, sample_weight=weight)
+
+
+def find_patterns(ratings: Ratings, by_rater: bool) -> tuple[Ratings, Array]:
+    """The distinct rows, and each row's place among them.
+
+    Their order depends on the patterns alone, so a seed gives the same interval
+    however the items were ordered or stored. Unless `by_rater`, rows with the same
+    labels are the same, whoever gave them.
+    """
+    place = None
+    if digits := _Digits.of(ratings):
+        keys, place = distinct(widened(digits.keys(slice(None))), digits.bound)
+        ratings = digits.rows(keys, ratings)
+    size, predictions = ratings.scale.size, ratings.predictions
+    codes = ratings.codes if by_rater else ratings.codes.label_counts(size)
+    first, inverse = _distinct_rows(codes.entries(), predictions, size)
+    patterns = Ratings(
+        codes.take(first),
+        ratings.scale,
+        ratings.raters if by_rater else None,
+        tuple(prediction[first] for prediction in predictions),
+    )
+    return patterns, inverse if place is None else inverse[place]
+
+
+def _distinct_rows(
+    entries: Entries, predictions: Sequence[Array], n_labels: int
+) -> tuple[Array, Array]:
+    """Group rows by a hash, then check that the rows of each group are equal."""
+    # Label counts have one rater, and named raters one rating, so these never clash.
+    source = entries.rater if entries.times is None else entries.times.astype(np.intp)
+    cells = source * n_labels + entries.code
+    for salt in itertools.count(1):
+        running = np.zeros(len(cells) + 1, dtype=np.uint64)
+        _scramble(cells.astype(np.uint64), salt).cumsum(out=running[1:])
+        hashes = running[entries.starts + entries.lengths] - running[entries.starts]
+        for prediction in predictions:
+            hashes = _scramble(hashes + prediction.astype(np.uint64), salt)
+        values, inverse = np.unique(hashes, return_inverse=True)
+        first = first_positions(inverse, len(values))
+        twin = first[inverse]
+        if len(values) == entries.n_rows:
+            break
+        same_shape = [entries.lengths, *predictions]
+        if all((column[twin] == column).all() for column in same_shape):
+            shift = (entries.starts[twin] - entries.starts)[entries.row]
+            if (cells[np.arange(len(cells)) + shift] == cells).all():
+                break
+    return first, inverse
+
+
+def _scramble(words: Array, salt: int) -> Array:
+    """Mix the bits of each word, in place."""
+    words += np.uint64(salt)
+    for _ in range(2):
+        words *= np.uint64(0xD6E8FEB86659FD93)
+        words ^= words >> np.uint64(32)
+    return words

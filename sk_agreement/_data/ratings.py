@@ -1,0 +1,147 @@
+"""Encoded ratings: the one form in which every input reaches the coefficients."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from sk_agreement._data.codes import Codes
+from sk_agreement._data.ids import Ids
+from sk_agreement._data.indexing import lookup, members
+from sk_agreement._data.scale import Scale
+from sk_agreement._types import Array, Id, SupportsColumns, Values
+
+
+class Ratings(NamedTuple):
+    """Rows of ratings, and what is known about each row.
+
+    With `predictions`, `codes` is the panel that they are scored against. A row
+    stands for `frequency` identical items, each of importance `sample_weight`, in
+    `cluster`; None means one item, of weight one, on its own. `raters` is None for
+    label counts, and the rows of `counted` data are patterns, not the user's items.
+    `models` names the predictions, and `by` is each row's group in a report.
+    """
+
+    codes: Codes
+    scale: Scale
+    raters: Sequence[Id] | None
+    predictions: tuple[Array, ...] = ()
+    frequency: Array | None = None
+    sample_weight: Array | None = None
+    cluster: Array | None = None
+    items: Ids | None = None
+    counted: bool = False
+    models: Sequence[Id] = ()
+    by: Ids | None = None
+
+    @property
+    def n_rows(self) -> int:
+        return self.codes.n_rows
+
+    @property
+    def n_items(self) -> int:
+        return self.n_rows if self.frequency is None else int(self.frequency.sum())
+
+    @property
+    def counts(self) -> Array:
+        """The number of items behind each row."""
+        return np.ones(self.n_rows) if self.frequency is None else self.frequency
+
+    @property
+    def row_weights(self) -> Array:
+        """The total weight of each row."""
+        if self.sample_weight is None:
+            return self.counts
+        if self.frequency is None:
+            return self.sample_weight
+        return np.asarray(self.frequency * self.sample_weight)
+
+    @property
+    def item_ids(self) -> Sequence[Id]:
+        return range(self.n_rows) if self.items is None else self.items.values
+
+    def take(self, rows: Array) -> "Ratings":
+        frequency, weight, cluster = (
+            None if column is None else column[rows]
+            for column in (self.frequency, self.sample_weight, self.cluster)
+        )
+        return Ratings(
+            self.codes.take(rows),
+            self.scale,
+            self.raters,
+            tuple(prediction[rows] for prediction in self.predictions),
+            frequency,
+            weight,
+            cluster,
+            self.items and self.items.take(rows),
+            self.counted,
+            self.models,
+            self.by and self.by.take(rows),
+        )
+
+    def keep(self, mask: Array) -> "Ratings":
+        return self if mask.all() else self.take(mask.nonzero()[0])
+
+    def by_group(self) -> dict[Id, "Ratings"]:
+        """The ratings of each `by` group; without `by`, of the one group None."""
+        if self.by is None or self.by.rows is None:
+            return {None: self}
+        rows = members(self.by.rows, len(self.by.pool))
+        return dict(zip(self.by.pool.tolist(), map(self.take, rows), strict=True))
+
+    def take_raters(self, raters: Array) -> "Ratings":
+        names = self.rater_ids("Selecting raters")
+        return self._replace(
+            codes=self.codes.take_raters(raters),
+            raters=[names[rater] for rater in raters.tolist()],
+        )
+
+    def recode(self, new_codes: Array, scale: Scale) -> "Ratings":
+        return self._replace(
+            codes=self.codes.recode(new_codes),
+            scale=scale,
+            predictions=tuple(lookup(new_codes, p) for p in self.predictions),
+        )
+
+    def without_zero_weights(self) -> "Ratings":
+        """Without the rows of zero weight or frequency, which count for nothing."""
+        if self.sample_weight is None and self.frequency is None:
+            return self
+        return self.keep(self.row_weights > 0)
+
+    def label_totals(self, row_weights: Array | None = None) -> Array:
+        size = self.scale.size
+        totals = self.codes.label_totals(size, row_weights)
+        for prediction in self.predictions:
+            totals = totals + np.bincount(prediction + 1, row_weights, size + 1)[1:]
+        return totals
+
+    def rater_ids(self, purpose: str) -> Sequence[Id]:
+        if self.raters is None:
+            raise ValueError(
+                f"{purpose} needs to know who gave each rating, but these are label "
+                "counts. Pass the ratings themselves, or use Fleiss' kappa, AC1 or "
+                "Krippendorff's alpha, which work on counts."
+            )
+        return self.raters
+
+    def require_item_order(self, purpose: str) -> None:
+        if self.counted:
+            raise ValueError(
+                f"{purpose} needs the items' order or ids, but a stream, a lazy frame "
+                "or a confusion matrix keeps only counts of rating patterns. Pass the "
+                "items themselves, as an array, a collected dataframe or a "
+                "RaterMatrix made from one."
+            )
+
+
+class HoldsRatings(ABC):
+    """A public container that has already encoded its ratings."""
+
+    @abstractmethod
+    def _encoded(self) -> Ratings: ...
+
+
+# Items x raters, in any container.
+Table: TypeAlias = Values | SupportsColumns | HoldsRatings

@@ -1,0 +1,1 @@
+"""From users' containers to the encoded form, and every rule for input."""

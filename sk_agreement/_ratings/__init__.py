@@ -1,1 +1,0 @@
-"""Any container to integer codes, a scale and patterns."""

@@ -1,0 +1,124 @@
+"""The result of an interval."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sk_agreement._common import check_choice, plural
+from sk_agreement._types import Array
+
+# Each band with the value that it starts at, from the highest down.
+_BANDS = {
+    "landis_koch": [
+        (math.nextafter(0.8, 1), "almost perfect"),
+        (math.nextafter(0.6, 1), "substantial"),
+        (math.nextafter(0.4, 1), "moderate"),
+        (math.nextafter(0.2, 1), "fair"),
+        (0.0, "slight"),
+        (-math.inf, "poor"),
+    ],
+    "krippendorff": [
+        (0.8, "reliable"),
+        (0.667, "tentative"),
+        (-math.inf, "unreliable"),
+    ],
+    "koo_li": [
+        (math.nextafter(0.9, 1), "excellent"),
+        (0.75, "good"),
+        (0.5, "moderate"),
+        (-math.inf, "poor"),
+    ],
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A score with its uncertainty.
+
+    Attributes
+    ----------
+    score : float
+        The coefficient, or the difference of two.
+    standard_error : float
+        The standard deviation of `distribution`, or the delta method's.
+    ci_lower, ci_upper : float
+        The limits of the confidence interval.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    method : str or None
+        The method that was really used.
+    n_items, n_raters : int
+        The items and raters that counted. A prediction is one of the raters.
+    distribution : ndarray or None
+        The plain bootstrap replicates, NaN where one was undefined.
+    pvalue : float or None
+        For a difference, the two-sided p-value: it is below ``1 -
+        confidence_level`` when the interval leaves out zero.
+
+    Examples
+    --------
+    >>> from sk_agreement import analytic_ci
+    >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
+    >>> analytic_ci("cohen", table)
+    Estimate(0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters)
+    """
+
+    score: float
+    standard_error: float
+    ci_lower: float
+    ci_upper: float
+    confidence_level: float
+    method: str | None
+    n_items: int
+    n_raters: int
+    distribution: Array | None = field(default=None, compare=False)
+    pvalue: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.distribution is not None:
+            self.distribution.flags.writeable = False
+
+    def interpret(
+        self, scale: Literal["landis_koch", "krippendorff", "koo_li"] = "landis_koch"
+    ) -> str:
+        """Name the band that the lower limit reaches; the score alone overstates it.
+
+        Parameters
+        ----------
+        scale : {"landis_koch", "krippendorff", "koo_li"}
+            Landis and Koch (1977), for kappas: poor below 0, slight to 0.2, fair to
+            0.4, moderate to 0.6, substantial to 0.8, then almost perfect.
+            Krippendorff (2004), for alpha: tentative from 0.667, reliable from 0.8.
+            Koo and Li (2016), for the ICC: moderate from 0.5, good from 0.75,
+            excellent above 0.9.
+
+        Returns
+        -------
+        str
+            The band, or "undefined" if there is no lower limit.
+
+        Examples
+        --------
+        >>> from sk_agreement import analytic_ci
+        >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
+        >>> analytic_ci("cohen", table).interpret()
+        'moderate'
+        """
+        check_choice("scale", scale, _BANDS)
+        if self.pvalue is not None:
+            raise ValueError(
+                "The bands describe a coefficient, but this Estimate is a difference "
+                "of two. Read its interval and pvalue instead."
+            )
+        reached = (band for start, band in _BANDS[scale] if self.ci_lower >= start)
+        return next(reached, "undefined")
+
+    def __repr__(self) -> str:
+        parts = [f"{self.score:.3f}"]
+        if self.method is not None:
+            limits = f"[{self.ci_lower:.3f}, {self.ci_upper:.3f}]"
+            parts.append(f"{100 * self.confidence_level:g}% CI {limits}")
+            parts += [] if self.pvalue is None else [f"p={self.pvalue:.2g}"]
+            parts.append(self.method)
+        parts += [plural(self.n_items, "item"), plural(self.n_raters, "rater")]
+        return f"Estimate({', '.join(parts)})"

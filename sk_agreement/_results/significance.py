@@ -1,0 +1,97 @@
+"""The results of tests."""
+
+from dataclasses import dataclass, field
+
+from sk_agreement._results.table import AgreementTable
+from sk_agreement._types import Array, Backend, Label, NativeFrame
+
+
+@dataclass(frozen=True)
+class PermutationResult:
+    """The result of `permutation_test`.
+
+    Attributes
+    ----------
+    score : float
+        The observed coefficient.
+    pvalue : float
+        The share of the permutations, the observed one included, that score at
+        least as high. It is never zero.
+    null_distribution : ndarray of shape (n_resamples,)
+        The scores of the permutations.
+
+    Examples
+    --------
+    >>> from sk_agreement import permutation_test
+    >>> permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
+    PermutationResult(score=1.0, pvalue=0.01)
+    """
+
+    score: float
+    pvalue: float
+    null_distribution: Array = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, repr=False)
+class AltTestResult:
+    """The result of `alt_test`.
+
+    Attributes
+    ----------
+    winning_rate : float
+        The share of tested annotators that the model can replace.
+    advantage_probability : float
+        The share of items on which the model is at least as good as the annotator,
+        averaged over tested annotators. Use it to rank models.
+    passed : bool
+        Whether `winning_rate` is at least 0.5.
+    baseline_winning_rate : float
+        The winning rate of the best constant answer. If that passes too, the
+        model's pass says little.
+    baseline_label : object
+        That constant answer.
+    table : AgreementTable
+        A row per annotator, tested or not.
+
+    Examples
+    --------
+    >>> from sk_agreement import alt_test
+    >>> result = alt_test([[5, 5, 5]] * 38 + [[4, 5, 5]] * 2, [5] * 40, epsilon=0.2)
+    >>> print(result.table.title)
+    Alt-test passed: winning rate 1.00, advantage probability 1.00.
+    Always answering 5 passes too (winning rate 1.00), so this pass says little.
+    """
+
+    winning_rate: float
+    advantage_probability: float
+    passed: bool
+    baseline_winning_rate: float
+    baseline_label: Label
+    table: AgreementTable
+
+    def to_dataframe(self, backend: Backend = "pandas") -> NativeFrame:
+        """The `table` as a dataframe.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}
+            The dataframe library.
+
+        Returns
+        -------
+        dataframe
+
+        Examples
+        --------
+        >>> from sk_agreement import alt_test
+        >>> result = alt_test([[0, 0], [1, 1]] * 20, [0, 1] * 20, epsilon=0.1)
+        >>> result.to_dataframe().shape
+        (2, 6)
+        """
+        return self.table.to_dataframe(backend)
+
+    def __repr__(self) -> str:
+        return repr(self.table)
+
+    def _repr_html_(self) -> str:
+        return self.table._repr_html_()

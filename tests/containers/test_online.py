@@ -1,0 +1,250 @@
+import copy
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sk_agreement as ska
+from sk_agreement import OnlineAgreement
+from sk_agreement._data import patterns
+from tests import naive
+from tests.coefficients.test_against_naive import SCALE, tables
+from tests.support import (
+    as_lists,
+    close,
+    each_metric,
+    limits,
+    simulate,
+    undefined_allowed,
+)
+
+WORDS = dict(zip(SCALE, ["none", "few", "some", "many", "all"], strict=True))
+
+
+def streamed(table, labels=None):
+    stream = OnlineAgreement(labels)
+    for row in table:
+        stream.update(*row)
+    return stream
+
+
+def test_worked_example():
+    assert ska.cohen_kappa_score(streamed([(2, 2), (1, 2), (1, 1)])) == close(0.4)
+
+
+@each_metric()
+@given(data=st.data(), text=st.booleans())
+def test_any_history_equals_the_batch(case, data, text):
+    table, labels = data.draw(tables(case)) * 2, None
+    if text:
+        table = [[WORDS.get(x) for x in row] for row in table]
+        labels = None if case.nominal else list(WORDS.values())
+    streams, rest = [OnlineAgreement(labels), OnlineAgreement(labels)], table
+    while rest:
+        stream, size = data.draw(st.sampled_from(streams)), data.draw(st.integers(0, 3))
+        passing = [
+            data.draw(st.sampled_from(list(WORDS.values()) if text else [7, -3]))
+        ] * len(rest[0])
+        stream.update(*passing)
+        with undefined_allowed():
+            ska.percent_agreement_score(stream)
+        if size:
+            stream.update_many(rest[:size])
+        else:
+            stream.update(*rest[0])
+        stream.revert(*passing)
+        rest = rest[max(size, 1) :]
+    with undefined_allowed():
+        assert case(streams[0] + streams[1]) == close(case(table, labels=labels))
+
+
+def test_a_stream_goes_wherever_a_table_does(rng):
+    table = simulate(rng, 3000, 3, 0.1)
+    stream = OnlineAgreement()
+    stream.update_many(table)
+    assert ska.fleiss_kappa_score(stream) == close(
+        naive.score("fleiss", as_lists(table))
+    )
+    seeded = {"random_state": 0, "n_resamples": 100}
+    for job in (
+        lambda t: limits(ska.bootstrap_ci("ac1", t, **seeded)),
+        lambda t: limits(ska.analytic_ci("conger", t)),
+        lambda t: ska.agreement_report(t, level="ordinal", **seeded).column("ci_lower"),
+        lambda t: ska.permutation_test("fleiss", t, **seeded).null_distribution,
+        lambda t: ska.required_items("fleiss", t, width=0.1, **seeded),
+        lambda t: ska.pairwise_agreement("cohen", t).column("score"),
+        lambda t: ska.rater_agreement("cohen", t, **seeded).column("ci_lower"),
+        lambda t: ska.label_agreement("fleiss", t, **seeded).column("ci_lower"),
+    ):
+        assert job(stream) == close(job(table))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda s: ska.cohen_kappa_score(s, [1, 2]),
+        lambda s: ska.cohen_kappa_score(s, sample_weight=[1, 2]),
+        lambda s: ska.bootstrap_ci("cohen", s, groups=[1, 2]),
+        lambda s: ska.agreement_report(s, by=[1, 2]),
+        lambda s: ska.compare_to_annotators(s, [1, 2]),
+        ska.item_agreement,
+    ],
+)
+def test_per_item_arguments_raise(call):
+    with pytest.raises(ValueError, match="needs the items' order"):
+        call(streamed([(1, 1), (2, 2)]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda s: s.update(1, 2, 2), "3 ratings per item.*2 raters"),
+        (lambda s: s.update([1, 2]), r"update\(\*row\)"),
+        (lambda s: s.update(1, 9), "holds 9, outside"),
+        (lambda s: s.update(1, np.inf), "not a rating"),
+        (lambda s: s.update_many([[1, 1], [2, 1], [9, 1]]), "holds 9, outside"),
+        (lambda s: s.update_many([[1, 1, 1]]), "3 ratings per item"),
+        (lambda s: s.revert(2, 1), "no such item"),
+        (lambda s: s + OnlineAgreement([1, 2, 3]), "different labels"),
+    ],
+)
+def test_a_rejected_call_changes_nothing(change, message):
+    stream = streamed([(1, 1), (2, 2), (1, 2)], [1, 2])
+    before = stream.to_dataframe()
+    with pytest.raises(ValueError, match=message):
+        change(stream)
+    assert stream.to_dataframe().equals(before)
+
+
+def test_numbers_and_text_do_not_mix():
+    stream = streamed([(1, 1)])
+    with pytest.raises(ValueError, match="numbers and text"):
+        stream.update("1", "1")
+    assert len(stream) == 1
+
+
+def test_memory_follows_the_patterns():
+    stream = streamed(
+        [(1, float("nan")) for _ in range(50)] + [(1.0, None), (True, "")]
+    )
+    assert repr(stream) == "OnlineAgreement(52 items, 2 raters, 1 pattern)"
+
+
+def test_copies_and_sums_are_independent():
+    stream = streamed([(1, 1)])
+    others = [copy.copy(stream), sum([stream]), pickle.loads(pickle.dumps(stream))]
+    stream.update(1, 1)
+    assert [len(other) for other in others] == [1, 1, 1]
+
+
+def test_pattern_limit(monkeypatch, rng):
+    monkeypatch.setattr(patterns, "PATTERN_LIMIT", 10)
+    stream = streamed(rng.random((10, 2)))
+    for change in (
+        lambda: stream.update(0.5, 0.5),
+        lambda: stream.update_many(rng.random((3, 2))),
+    ):
+        with pytest.raises(ValueError, match=r"more than 10 distinct.*Round"):
+            change()
+    assert len(stream) == 10
+
+
+@pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["lo", "mid", "hi"],
+        [0.5, 1, 2],
+        [2**53, 2**53 + 1, 0],
+        [frozenset(), frozenset("a"), frozenset("ab")],
+    ],
+    ids=["text", "numbers", "huge", "sets"],
+)
+@pytest.mark.parametrize("declared", [False, True])
+def test_checkpoints(backend, labels, declared):
+    a, b, _ = labels
+    stream = streamed(
+        [(a, a), (a, a), (b, b), (a, b), (b, None)], labels if declared else None
+    )
+    restored = OnlineAgreement.from_dataframe(stream.to_dataframe(backend))
+    assert restored.to_dataframe().equals(stream.to_dataframe())
+    assert ska.RaterMatrix(restored).labels == ska.RaterMatrix(stream).labels
+
+
+def test_a_stored_checkpoint_opens():
+    stored = (
+        "rater_0,rater_1,count\nlo,lo,0\nmid,mid,0\nhi,hi,0\n"
+        "lo,lo,1\nlo,mid,1\nmid,hi,1\nhi,hi,1\nhi,,4\n"
+    )
+    stream = OnlineAgreement.from_dataframe(pd.read_csv(io.StringIO(stored)))
+    assert len(stream) == 8
+    assert ska.cohen_kappa_score(stream, weights="quadratic") == close(9 / 13)
+    assert stream.to_dataframe().to_csv(index=False, lineterminator="\n") == stored
+
+
+def test_batches_are_aligned_by_their_columns():
+    batch = pd.DataFrame({"human": [1, 1, 1, 0], "model": [0, 0, 1, 0]})
+    first, second = OnlineAgreement(), OnlineAgreement()
+    first.update_many(batch)
+    second.update_many(batch[["model", "human"]])
+    restored = OnlineAgreement.from_dataframe(first.to_dataframe())
+    restored.update_many(batch[["model", "human"]])
+    for stream in (first + second, restored):
+        assert ska.pairwise_agreement("cohen", stream).to_dict() == close(
+            {("human", "model"): 0.2}
+        )
+    with pytest.raises(ValueError, match="raters 'judge', 'human'"):
+        first.update_many(batch.set_axis(["judge", "human"], axis=1))
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_batchs_categories_join_the_scale(ordered, tmp_path):
+    dtype = pd.CategoricalDtype(["lo", "mid", "hi"], ordered)
+    batch = pd.DataFrame(
+        [["lo", "lo"], ["mid", "mid"], ["lo", "mid"], ["lo", "lo"]], dtype=dtype
+    )
+    stream = OnlineAgreement()
+    stream.update_many(batch)
+    stream.to_dataframe().to_parquet(tmp_path / "counts")
+    restored = OnlineAgreement.from_dataframe(pd.read_parquet(tmp_path / "counts"))
+    for each in (stream, copy.copy(stream), restored):
+        assert ska.gwet_ac1_score(each) == close(33 / 49)
+        if ordered:
+            assert ska.gwet_ac2_score(each) == close(ska.gwet_ac2_score(batch))
+        else:
+            with pytest.raises(ValueError, match="needs an order"):
+                ska.gwet_ac2_score(each)
+        each.update("new", "lo")
+        assert len(ska.RaterMatrix(each).labels) == 4
+        each.revert("new", "lo")
+
+
+def test_a_set_of_labels_never_gains_an_order():
+    stream = streamed([("lo", "mid"), ("hi", "hi")], {"lo", "mid", "hi"})
+    for each in (
+        copy.copy(stream),
+        OnlineAgreement.from_dataframe(stream.to_dataframe()),
+    ):
+        with pytest.raises(ValueError, match="needs an order"):
+            ska.gwet_ac2_score(each)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [[({"a"}, set()), ({"a", "b"}, None)], [(True, None), (False, True), (2, 0)]],
+)
+def test_checkpoints_fit_in_parquet(table, tmp_path):
+    streamed(table).to_dataframe().to_parquet(tmp_path / "counts")
+    restored = OnlineAgreement.from_dataframe(pd.read_parquet(tmp_path / "counts"))
+    for row in table:
+        restored.revert(*row)
+    assert len(restored) == 0
+
+
+def test_counts_with_an_empty_cell():
+    counts = {"a": list("xxyy"), "b": list("xyxy"), "count": [1, 0, 1, 1]}
+    assert ska.cohen_kappa_score(OnlineAgreement.from_dataframe(counts)) == close(0.4)
