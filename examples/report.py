@@ -3,7 +3,8 @@
     python examples/report.py
     python examples/report.py ratings.csv ordinal
 
-The file has one row per rating, in the columns item, rater and rating.
+The file has one row per rating, in the columns item, rater and rating, separated
+by commas, semicolons or tabs.
 """
 
 import argparse
@@ -31,7 +32,11 @@ def report_on_a_classifier():
 
 def report_on_a_file(path, level, labels):
     with open(path, newline="", encoding="utf-8-sig") as file:
-        reader = csv.DictReader(file, skipinitialspace=True)
+        dialect = csv.Sniffer().sniff(file.readline(), delimiters=",;\t")
+        file.seek(0)
+        reader = csv.DictReader(
+            file, delimiter=dialect.delimiter, skipinitialspace=True
+        )
         reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
         rows = list(reader)
     if labels is None:

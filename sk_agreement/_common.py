@@ -79,3 +79,16 @@ def require(module: str, purpose: str) -> ModuleType:
         raise ImportError(
             f"{purpose} needs {package}. Install it with `pip install {package}`."
         ) from error
+
+
+def checked_seed(random_state: object) -> int | np.random.Generator | None:
+    if random_state is None or isinstance(random_state, np.random.Generator):
+        return random_state
+    if isinstance(random_state, np.random.RandomState):
+        return int(random_state.randint(2**63, dtype=np.int64))
+    if isinstance(random_state, Integral) and int(random_state) >= 0:
+        return int(random_state)
+    raise ValueError(
+        "random_state must be a whole number that is not negative, a NumPy Generator "
+        f"or RandomState, or None, but got {shown(random_state)}."
+    )

@@ -132,9 +132,25 @@ def one_warning(category, match):
 
 @contextmanager
 def undefined_allowed():
+    """For tiny tables, whose scores may be undefined or rest on very uneven work."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UndefinedMetricWarning)
+        warnings.filterwarnings(
+            "ignore",
+            "(Conger|Light)'s kappa weighs|Every rating is|.* confusion matrix",
+        )
         yield
+
+
+def labels_if_unshared(table):
+    """The labels seen, if only listing them says that some raters share none."""
+    columns = [set(column) - {None} for column in zip(*table, strict=True)]
+    columns = [column for column in columns if column]
+    reached = set(columns[0]) if columns else set()
+    for _ in columns:
+        reached = reached.union(*(column for column in columns if column & reached))
+    seen = set().union(*columns)
+    return None if reached == seen else sorted(seen)
 
 
 @cache

@@ -101,8 +101,9 @@ def test_the_main_example_reads_a_file_from_a_spreadsheet(tmp_path):
         "\r\n".join(["item,rater,rating", *rows, ",,"]).encode("utf-8-sig")
     )
     assert printed_alpha(path, "ordinal") == f"{72 / 85:.3f}"
-    path.write_text("item;rater;rating\n1;A;2\n")
-    assert "separator" in run_example("report.py", path).stderr
+    for separator in ";\t":
+        path.write_text("\n".join(["item,rater,rating", *rows]).replace(",", separator))
+        assert printed_alpha(path, "ordinal") == f"{72 / 85:.3f}"
 
 
 @needs_shared
@@ -143,3 +144,10 @@ def test_docstrings_are_literal_and_parameters_typed():
     for function in FUNCTIONS:
         for parameter in inspect.signature(function).parameters.values():
             assert parameter.annotation not in (Any, parameter.empty), parameter
+
+
+def test_the_architecture_page_names_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = re.findall(r"`(_\w+/\w+\.py)`", page)
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / "sk_agreement" / path).exists()] == []

@@ -6,10 +6,11 @@ from sk_agreement._coefficients.sums import diagonal, excess
 from sk_agreement._coefficients.tracing import per_row
 from sk_agreement._common import check_choice
 from sk_agreement._data.codes import Codes
-from sk_agreement._types import Array, Level
+from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._types import Array, Level, Weights
 
 # Ordinal alpha takes from its distance only the check that there is an order.
-_LEVELS = {
+_LEVELS: dict[Level, Weights] = {
     "nominal": None,
     "ordinal": "linear",
     "interval": "quadratic",
@@ -29,6 +30,11 @@ class Krippendorff(Coefficient):
         self.level = level
         self.weights = level if callable(level) else _LEVELS[level]
         self.weights_name = f"level={level!r}"
+        self.on_ranks = level == "ordinal"
+
+    def use(self, labels: Scale | None) -> ScaleUse:
+        use = super().use(labels)
+        return use._replace(steps=True) if self.on_ranks else use
 
     def define(
         self, codes: Codes, distance: Distance, row_weights: Array

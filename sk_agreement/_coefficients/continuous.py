@@ -8,11 +8,12 @@ from scipy import special
 
 from sk_agreement._coefficients.base import Coefficient, Definition, Needs
 from sk_agreement._coefficients.distances import Distance, Quadratic
-from sk_agreement._coefficients.kappa import Cohen
+from sk_agreement._coefficients.rater_kappas import Cohen
 from sk_agreement._coefficients.sums import Feature, excess
 from sk_agreement._coefficients.tracing import per_row
 from sk_agreement._common import check_choice
 from sk_agreement._data.codes import Codes
+from sk_agreement._data.indexing import ones
 from sk_agreement._types import Array, IccForm
 
 # From the number of items and the totals: the mean squares between items, between
@@ -101,7 +102,7 @@ def _one_way(codes: Codes, distance: Quadratic) -> tuple[list[Feature], MeanSqua
         size = (n * ratings / items - squared / ratings) / (n - 1)
         return between * n / (n - 1), 0.0, inside / (ratings - items), size
 
-    return [np.ones(codes.n_rows), moments, within, sizes**2], mean_squares
+    return [ones(codes.n_rows), moments, within, sizes**2], mean_squares
 
 
 def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
@@ -137,7 +138,7 @@ def _two_way(values: Array) -> tuple[list[Feature], MeanSquares]:
         raters = (offset * offset).sum(0) * n / (size - 1)
         return between * size * scale, raters, error * scale / (size - 1), size
 
-    return [np.ones(n_rows), level, squares, residuals, own], mean_squares
+    return [ones(n_rows), level, squares, residuals, own], mean_squares
 
 
 def _satterthwaite(

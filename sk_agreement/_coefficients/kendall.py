@@ -14,6 +14,7 @@ class Kendall(Coefficient):
     name, title = "kendall", "Kendall's W"
     needs = Needs.COMPLETE
     floor = 0.0
+    on_ranks = True
     weights, weights_name = "linear", title
 
     def define(

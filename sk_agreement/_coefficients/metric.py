@@ -17,7 +17,4 @@ class Metric(NamedTuple):
 
     @property
     def use(self) -> ScaleUse:
-        coefficient = self.coefficient
-        return ScaleUse(
-            self.labels, coefficient.weights is None, coefficient.depends_on_scale
-        )
+        return self.coefficient.use(self.labels)

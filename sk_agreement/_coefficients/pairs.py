@@ -66,6 +66,11 @@ def cross_tables(
     return np.column_stack(np.divmod(pairs, size)), sizes, labels, cells.data[order]
 
 
+def shared_items(entries: Entries, counts: Array) -> Array:
+    """The number of items in common, for each pair of raters who have any."""
+    return cross_tables(entries.with_codes(np.zeros_like(entries.code)), 1, counts)[3]
+
+
 def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array]:
     """The distinct pairs of codes as a table, and each pair's row in it."""
     keys, place = distinct(first * n_labels + second, n_labels**2)

@@ -10,7 +10,6 @@ from sk_agreement._coefficients.tabulated import Rows, Tabulated, refuse_many_la
 from sk_agreement._common import check_choice, listed, shown
 from sk_agreement._data.ids import index_of, is_default_index, positions
 from sk_agreement._data.indexing import object_array
-from sk_agreement._data.labels import in_natural_order
 from sk_agreement._data.scale import Scale
 from sk_agreement._types import Array, DistanceFunction, Label, Matrix, Raw, Weights
 
@@ -63,10 +62,8 @@ def _bipolar(scale: Scale, option: str) -> Rows:
 
 def membership(scale: Scale) -> tuple[list[Label], Matrix]:
     """The elements of a scale of sets, and a sets x elements matrix of ones."""
-    elements = in_natural_order(frozenset().union(*scale.labels), "element")
-    code = positions(elements, [x for label in scale.labels for x in label])
-    owner = np.arange(scale.size).repeat([len(label) for label in scale.labels])
-    return elements, Sums(owner, code, None, (scale.size, len(elements))).matrix
+    owner, element, elements = scale.elements()
+    return elements, Sums(owner, element, None, (scale.size, len(elements))).matrix
 
 
 def _overlaps(scale: Scale, option: str, monotonic: bool) -> Rows:
@@ -100,6 +97,7 @@ _FAMILIES: dict[str, Callable[[Scale, str], Rows]] = {
     "jaccard": lambda scale, option: _overlaps(scale, option, monotonic=False),
     "masi": lambda scale, option: _overlaps(scale, option, monotonic=True),
 }
+SET_DISTANCES = ("jaccard", "masi")
 _WEIGHTS = (None, "linear", "quadratic", *_FAMILIES)
 
 
@@ -120,6 +118,7 @@ def check_weights(weights: Weights) -> Weights:
             "weights must be a square matrix of numbers, one row and column per "
             f"label, but got {shown(weights)}. To weight items, use sample_weight."
         )
+    _axis_labels(weights)
     if not (np.allclose(matrix.diagonal(), 1) and np.isfinite(matrix).all()) or (
         matrix.max(initial=1) > 1 + 1e-8
     ):
@@ -129,6 +128,21 @@ def check_weights(weights: Weights) -> Weights:
             f"entry {matrix.max()}. For distances d, pass 1 - d / d.max()."
         )
     return weights
+
+
+def _axis_labels(weights: Raw) -> list[Label] | None:
+    """The labels on both axes of a dataframe; None if it only numbers them."""
+    index = index_of(weights)
+    if index is None or (is_default_index(index) and is_default_index(weights.columns)):
+        return None
+    labels: list[Label] = index.tolist()
+    if labels != weights.columns.tolist():
+        raise ValueError(
+            f"weights has the rows {listed(labels)} but the columns "
+            f"{listed(weights.columns)}. Give both axes the same labels, of one type "
+            "and in one order."
+        )
+    return labels
 
 
 def make_distance(
@@ -143,7 +157,7 @@ def make_distance(
             on_line = Linear if weights == "linear" else Quadratic
             return on_line(scale.values(option))
         refuse_many_labels(scale.size, option)
-        largest = 1.0 if weights in ("jaccard", "masi") else None
+        largest = 1.0 if weights in SET_DISTANCES else None
         return Tabulated(scale.size, _FAMILIES[weights](scale, option), largest)
     if callable(weights):
         refuse_many_labels(scale.size, "A distance function")
@@ -155,11 +169,14 @@ def make_distance(
 
 def _ordered_matrix(weights: Raw, scale: Scale) -> Array:
     matrix = np.asarray(weights, dtype=float)
-    index = index_of(weights)
-    if index is not None and not is_default_index(index):
-        labels = scale.labels.tolist()
-        if set(labels) <= set(index) & set(weights.columns):
-            return np.asarray(weights.loc[labels, labels], dtype=float)
+    if (labels := _axis_labels(weights)) is not None:
+        rows = positions(labels, scale.labels.tolist())
+        if (rows < 0).any():
+            raise ValueError(
+                f"weights has no row for {listed(scale.labels[rows < 0])}; its rows "
+                f"are {listed(labels)}. Give it every label, as the ratings write it."
+            )
+        return matrix[np.ix_(rows, rows)]
     unordered = scale.kind != "number" and not scale.is_declared
     if len(matrix) != scale.size or (unordered and not scale.ordered):
         raise ValueError(

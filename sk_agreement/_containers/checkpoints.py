@@ -1,36 +1,54 @@
-"""A stream's counts as a dataframe. Users store this, so the format must stay readable.
+"""A stream's counts as a dataframe. Users store it, so every format stays readable.
 
-It has a column per rater and `count`. Rows of count 0 list the scale. The columns
-that hold the label say what kind it is: all of them for declared labels in order, the
-first for categories without an order, and the second for ordered categories.
+Both formats have a column per rater and `count`, and list the scale in rows of count 0.
+
+Format 1 has nothing else. The scale is in the order of its rows, and the columns that
+hold a label say what kind it is: all of them for declared labels, the first for
+categories without an order, and the second for ordered categories.
+
+Format 2 adds the column `NOTES`, with JSON in rows of count 0, so that no meaning rests
+on the order of rows. A label is in the first column, and its note is {"scale": kind,
+"position": n}. {"raters": {header: name}} gives the names that are not their column's
+header. {"numbers": "text"} says that labels are numbers too large for a numeric column.
+A stream with nothing to note is written without the column.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from decimal import Decimal
+from operator import itemgetter
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from sk_agreement._common import listed, shown
-from sk_agreement._data.indexing import lookup
+from sk_agreement._common import listed, shown, warn
+from sk_agreement._data.ids import plain_list, refuse_repeats
+from sk_agreement._data.indexing import lookup, object_array
+from sk_agreement._data.labels import EXACT_INTEGERS, as_label, common_kind, is_missing
 from sk_agreement._data.ratings import Table
 from sk_agreement._data.scale import Scale
-from sk_agreement._input.encoding import declare, encode
+from sk_agreement._input.encoding import declare
 from sk_agreement._input.factorize import factorize
 from sk_agreement._input.item_data import as_amounts, check_amounts
 from sk_agreement._input.shapes import named_columns, native
 from sk_agreement._results.dataframes import make_frame
-from sk_agreement._types import Backend, Id, Label, NativeFrame
+from sk_agreement._types import Array, Backend, Id, Label, NativeFrame, Raw
 
 Pattern = tuple[Label, ...]
+
+NOTES = "checkpoint_2"
+# pandas adds this column to a Parquet file of stacked or sorted rows.
+_PANDAS_INDEX = "__index_level_0__"
+_LARGEST_STORED = 2**63 - 1
 
 
 class Checkpoint(NamedTuple):
     counts: Mapping[Pattern, int]
-    names: tuple[str, ...] | None
+    names: tuple[Id, ...] | None
     scale: Scale | None
 
 
-def _summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
+def summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
     counts: dict[Pattern, int] = {}
     for pattern, count in rows:
         counts[pattern] = counts.get(pattern, 0) + count
@@ -45,32 +63,62 @@ def write_checkpoint(
     checkpoint: Checkpoint, n_raters: int, backend: Backend
 ) -> NativeFrame:
     counts, names, scale = checkpoint
-    rows: list[Pattern] = []
+    headers = [_header(name) for name in names] if names else list(_numbered(n_raters))
+    refuse_repeats(headers, "The checkpoint's header")
+    blank = (None,) * n_raters
+    noted: list[tuple[Pattern, object]] = []
     if scale is not None:
-        holders = _columns_that_list(scale, n_raters)
-        rows = [
-            tuple(label if at in holders else None for at in range(n_raters))
-            for label in scale.labels.tolist()
+        kind = _kind_of(scale)
+        noted += [
+            ((label, *blank[1:]), {"scale": kind, "position": at})
+            for at, label in enumerate(scale.labels.tolist())
         ]
-    amounts = [0] * len(rows) + list(counts.values())
-    rows += counts
-    names = names or _numbered(n_raters)
+    if names and list(names) != headers:
+        noted.append((blank, {"raters": dict(zip(headers, names, strict=True))}))
+    rows = [pattern for pattern, _ in noted] + list(counts)
+    if _need_text({label for row in rows for label in row}):
+        noted.append((blank, {"numbers": "text"}))
+        rows.insert(len(noted) - 1, blank)
+        rows = [tuple(None if x is None else repr(x + 0) for x in row) for row in rows]  # type: ignore[operator]
     columns: dict[str, Sequence[Label]] = {
-        name: [row[at] for row in rows] for at, name in enumerate(names)
+        header: [row[at] for row in rows] for at, header in enumerate(headers)
     }
-    return make_frame({**columns, "count": amounts}, backend)
+    columns["count"] = [0] * len(noted) + list(counts.values())
+    if noted:
+        notes = [json.dumps(note, default=str) for _, note in noted]
+        columns[NOTES] = [*notes, *[None] * len(counts)]
+    return make_frame(columns, backend)
 
 
-def _columns_that_list(scale: Scale, n_raters: int) -> Sequence[int]:
-    if not scale.ordered:
-        return [0]
-    return range(n_raters) if scale.is_declared else [1]
+def _header(name: Id) -> str:
+    if (
+        isinstance(name, str)
+        and name not in ("count", NOTES)
+        and not _is_index_header(name)
+    ):
+        return name
+    return repr(name)
+
+
+def _kind_of(scale: Scale) -> str:
+    if scale.is_declared:
+        return "declared" if scale.ordered else "declared set"
+    return "ordered" if scale.ordered else "unordered"
+
+
+def _need_text(labels: Collection[Label]) -> bool:
+    """Whether no numeric column would hold these labels exactly."""
+    largest = max((abs(x) for x in labels if isinstance(x, int)), default=0)
+    fractions = any(isinstance(x, float) for x in labels)
+    return largest > (EXACT_INTEGERS if fractions else _LARGEST_STORED)
 
 
 def read_checkpoint(data: Table) -> Checkpoint:
     columns = dict(named_columns(native(data), "data") or ())
-    names = tuple(name for name in columns if name != "count")
-    if "count" not in columns or len(names) < 2 or _has_index_column(names):
+    headers = tuple(
+        name for name in columns if name not in ("count", NOTES, _PANDAS_INDEX)
+    )
+    if "count" not in columns or len(headers) < 2 or _is_index_header(headers[0]):
         raise ValueError(
             "data must have a column per rater and count, as from to_dataframe, but "
             f"got {listed(columns) or shown(data)}. Drop any others; write a CSV file "
@@ -79,31 +127,85 @@ def read_checkpoint(data: Table) -> Checkpoint:
     counts = as_amounts(columns["count"], "count")
     if counts.any():
         check_amounts(counts, "count", whole=True)
-    sources = [factorize(columns[name], "data") for name in names]
-    # Only a scale's own rows make a blank string a label.
-    blanks = {
-        value
-        for source in sources[:2]
-        for value in lookup(
-            source.values.astype(object), source.codes[counts == 0], None
-        )
-        if isinstance(value, str)
-    }
-    codes, scale = encode(sources, "data", blanks)
-    table = lookup(scale.labels.astype(object), np.array(codes), None).T
-    rows = map(tuple, table[counts > 0].tolist())
+    notes = _read_notes(columns[NOTES]) if NOTES in columns else {}
+    as_numbers = any("numbers" in note for note in notes.values())
+    table = np.column_stack([_read_labels(columns[h], as_numbers) for h in headers])
+    listing = table[counts == 0].ravel().tolist()
+    # Only a scale's own rows make blank text a label.
+    blank = {x for x in set(table.ravel().tolist()) if is_missing(x)} - set(listing)
+    rows = [tuple(None if x in blank else x for x in row) for row in table.tolist()]
+    common_kind({x for row in rows for x in row} - {None}, "data")
+
+    names = {k: v for note in notes.values() for k, v in note.get("raters", {}).items()}
+    raters = tuple(_as_id(names.get(header, header)) for header in headers)
+    placed = [(rows[at], note) for at, note in notes.items() if "scale" in note]
+    empty = [rows[at] for at in np.flatnonzero(counts == 0).tolist() if at not in notes]
     return Checkpoint(
-        _summed(zip(rows, map(int, counts[counts > 0]), strict=True)),
-        None if names == _numbered(len(names)) else names,
-        _stored_scale(table[counts == 0].tolist()),
+        summed(
+            (row, int(n)) for row, n in zip(rows, counts.tolist(), strict=True) if n
+        ),
+        None if headers == _numbered(len(headers)) else raters,
+        _noted_scale(placed) if placed else _scale_in_row_order(empty),
     )
 
 
-def _has_index_column(names: tuple[Id, ...]) -> bool:
-    return str(names[0]).lower() in ("", "index", "unnamed: 0")
+def _is_index_header(name: Id) -> bool:
+    return str(name).lower() in ("", "index", "unnamed: 0")
 
 
-def _stored_scale(rows: list[list[Label]]) -> Scale | None:
+def _read_notes(column: Raw) -> dict[int, dict[str, Raw]]:
+    """The notes by their rows."""
+    texts = enumerate(plain_list(column, NOTES))
+    try:
+        return {
+            at: dict(json.loads(str(text)))
+            for at, text in texts
+            if not is_missing(text)
+        }
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"Column {NOTES!r} of data is damaged ({error}). Read the checkpoint as "
+            "to_dataframe wrote it."
+        ) from None
+
+
+def _read_labels(column: Raw, as_numbers: bool) -> Array:
+    """A column's labels exactly as they were stored: text is never a gap or a slip."""
+    factors = factorize(column, "data")
+    values = factors.values.tolist()
+    if factors.values.dtype.kind == "f" and max(map(abs, values)) > EXACT_INTEGERS:
+        warn(
+            "data holds large numbers as floats, which may have merged labels. Read it "
+            "with Polars, or with dtype_backend='numpy_nullable' in pandas."
+        )
+    if as_numbers:
+        values = [Decimal(x) if isinstance(x, str) and x.strip() else x for x in values]
+    labels = [x if type(x) is str else as_label(x, "data") for x in values]
+    return lookup(object_array(labels), factors.codes, None)
+
+
+def _as_id(name: Raw) -> Id:
+    return tuple(map(_as_id, name)) if isinstance(name, list) else cast(Id, name)
+
+
+def _noted_scale(rows: list[tuple[Pattern, dict[str, Raw]]]) -> Scale | None:
+    kinds = {note["scale"] for _, note in rows}
+    placed = {(note["position"], x) for row, note in rows for x in row if x is not None}
+    labels = list(dict.fromkeys(x for _, x in sorted(placed, key=itemgetter(0))))
+    one_order = len(placed) == len(labels) == len(dict(placed))
+    if kinds & {"declared", "ordered"} and not one_order:
+        raise ValueError(
+            f"data stacks checkpoints whose scales differ ({listed(labels, 10)}). Open "
+            "each with the same labels=[...], and add the streams."
+        )
+    ordered = bool(kinds & {"declared", "ordered"})
+    scale = declare(labels if ordered else set(labels))
+    if scale is None or kinds & {"declared", "declared set"}:
+        return scale
+    return scale.as_categories(ordered)
+
+
+def _scale_in_row_order(rows: list[Pattern]) -> Scale | None:
     labels = dict.fromkeys(x for row in rows for x in row if x is not None)
     scale = declare(list(labels)) if labels else None
     if scale is None or all(row[0] is not None and len(set(row)) == 1 for row in rows):

@@ -1,6 +1,8 @@
 """OnlineAgreement: pattern counts that are updated as ratings arrive."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from operator import itemgetter
 from typing import Self
 
@@ -11,19 +13,21 @@ from sk_agreement._containers.checkpoints import (
     Checkpoint,
     Pattern,
     read_checkpoint,
+    summed,
     write_checkpoint,
 )
 from sk_agreement._data.codes import Grid
-from sk_agreement._data.indexing import lookup, object_array
+from sk_agreement._data.indexing import lookup, object_array, refuse_many_cells
 from sk_agreement._data.labels import as_label, common_kind
 from sk_agreement._data.patterns import collapse, refuse_many_patterns
-from sk_agreement._data.ratings import HoldsRatings, Ratings, Table
+from sk_agreement._data.ratings import HoldsRatings, Layout, Ratings, Table
 from sk_agreement._data.scale import Scale
 from sk_agreement._input.encoding import declare, encode, refuse_strays
 from sk_agreement._input.factorize import Factors
 from sk_agreement._input.prepare import read_batch
-from sk_agreement._input.reading import no_items
-from sk_agreement._input.shapes import is_lazy, native
+from sk_agreement._input.scale_rules import on_declared_scale
+from sk_agreement._input.shapes import is_lazy, is_row, native, no_items
+from sk_agreement._input.spelling import match, merge_spellings
 from sk_agreement._types import (
     Backend,
     Id,
@@ -41,7 +45,7 @@ class OnlineAgreement(HoldsRatings):
 
     Pass it as the table to any metric, interval or report. Memory depends on the
     number of distinct patterns, at most 1,000,000, and not on the items seen.
-    Streams merge with ``+``. A rejected call leaves the stream unchanged. Batches
+    Streams merge with ``+``. A rejected or interrupted call changes nothing. Batches
     with column names are aligned by them, and their categories join the scale.
 
     Parameters
@@ -61,8 +65,10 @@ class OnlineAgreement(HoldsRatings):
     """
 
     def __init__(self, labels: Values | None = None) -> None:
-        self._use_scale(declare(labels))
-        self._names: tuple[str, ...] | None = None
+        self._scale = declare(labels)
+        self._names: tuple[Id, ...] | None = None
+        # A checkpoint's labels, whose spellings are never merged.
+        self._distinct: frozenset[Label] = frozenset()
         self._counts: dict[Pattern, int] = {}
         self._example: Label = None
         # The coded patterns outlive updates that only change their counts.
@@ -86,7 +92,7 @@ class OnlineAgreement(HoldsRatings):
         try:
             self._counts[ratings] += 1  # type: ignore[index]
         except (KeyError, TypeError):
-            self._add({self._pattern(ratings): 1}, "update")
+            self._merge({self._pattern(ratings): 1}, None, None, "update")
 
     def update_many(self, y1: Table, y2: PerItem | None = None) -> None:
         """Add a batch of items.
@@ -110,16 +116,13 @@ class OnlineAgreement(HoldsRatings):
             return
         batch = read_batch(y1, y2, self._declared)
         raters = batch.rater_ids("A stream")
-        if batch.predictions:
-            raise ValueError(
-                "update_many takes one table or two label arrays, but got a panel and "
-                "predictions. Add the predictions to the table as another column."
-            )
+        if self._declared:
+            batch = on_declared_scale(batch, self._declared, "y1")
         patterns = collapse(batch, by_rater=True)
         refuse_many_patterns(patterns.n_rows, "The stream")
-        blanks = {*self._blanks, *batch.scale.blanks}
-        labels = [as_label(x, "y1", blanks) for x in batch.scale.labels.tolist()]
-        columns = lookup(object_array(labels), patterns.codes.grid().matrix, None)
+        gaps = batch.scale.listed_gaps
+        labels = [as_label(x, "y1", gaps) for x in batch.scale.labels.tolist()]
+        columns = lookup(object_array(labels), patterns.dense("A stream"), None)
         rows = zip(*columns.tolist(), strict=True)
         counts = dict(zip(rows, map(int, patterns.counts), strict=True))
         scale = batch.scale if batch.scale.is_fixed else None
@@ -162,7 +165,8 @@ class OnlineAgreement(HoldsRatings):
                 f"and [{listed(scales[-1])}]. Give both the same labels."
             )
         merged = type(self)()
-        merged._use_scale(self._declared or other._declared)
+        merged._scale = self._declared or other._declared
+        merged._distinct = self._distinct | other._distinct
         for part, name in ((self, "The first stream"), (other, "The second stream")):
             merged._merge(part._counts, part._names, part._scale, name)
         return merged
@@ -196,8 +200,8 @@ class OnlineAgreement(HoldsRatings):
         -------
         dataframe
             A row per pattern, with a column per rater (``rater_0``, ``rater_1``, ...
-            unless they have names) and ``count``. Rows of count 0 come first and
-            hold the scale, if one was given.
+            unless they have names) and ``count``. If there is a scale or there are
+            names to keep, rows of count 0 and one more column hold them.
 
         Examples
         --------
@@ -209,7 +213,7 @@ class OnlineAgreement(HoldsRatings):
         """
         n_raters = len(self._names or next(iter(self._counts), (None, None)))
         return write_checkpoint(
-            Checkpoint(self._counts, self._names, self._scale), n_raters, backend
+            Checkpoint(self._respelled(), self._names, self._scale), n_raters, backend
         )
 
     @classmethod
@@ -235,21 +239,20 @@ class OnlineAgreement(HoldsRatings):
         """
         stream, (counts, names, scale) = cls(labels), read_checkpoint(data)
         if labels is None and scale is not None and scale.is_declared:
-            stream._use_scale(scale)
+            stream._scale = scale
+        stream._distinct = frozenset(_labels_in(counts))
         stream._merge(counts, names, scale, "data")
         return stream
 
-    def _use_scale(self, scale: Scale | None) -> None:
-        """Take declared labels, or the batches' categories, and what `update` needs."""
-        self._scale = scale
-        self._declared = scale if scale and scale.is_declared else None
-        self._allowed = frozenset(scale.labels.tolist() if scale else ())
-        self._blanks = scale.blanks if scale else ()
+    @property
+    def _declared(self) -> Scale | None:
+        """`_scale` holds the declared labels, or else the batches' categories."""
+        return self._scale if self._scale and self._scale.is_declared else None
 
     def _merge(
         self,
         counts: Mapping[Pattern, int],
-        names: tuple[str, ...] | None,
+        names: tuple[Id, ...] | None,
         scale: Scale | None,
         name: str,
     ) -> None:
@@ -265,34 +268,57 @@ class OnlineAgreement(HoldsRatings):
             counts = {reorder(pattern): count for pattern, count in counts.items()}
         merged = self._scale
         if scale is not None and not self._declared:
-            scale = scale.as_categories(scale.ordered)
-            merged = _union([self._scale, scale], ())
+            merged = _union([self._scale, scale.as_categories(scale.ordered)], ())
             if self._counts and self._example is not None:
                 common_kind([self._example, *merged.labels[:1]], name)
-        self._add(counts, name)
-        self._names = known or names
-        if merged is not self._scale:
-            self._use_scale(merged)
-            self._coded = None
+        new = [pattern for pattern in counts if pattern not in self._counts]
+        changes: dict[str, object] = {"_names": known or names, "_scale": merged}
+        if new or not _same_scale(merged, self._scale):
+            changes["_coded"] = None
+        if new:
+            changes["_example"] = self._check(new, name)
+        self._commit(counts, changes)
 
-    def _pattern(self, ratings: Iterable[Rating]) -> Pattern:
-        pattern = tuple([as_label(x, "ratings", self._blanks) for x in ratings])
-        if len(pattern) < 2:
+    def _commit(
+        self, counts: Mapping[Pattern, int], changes: Mapping[str, object]
+    ) -> None:
+        """Add the counts and set the attributes: all of it, or if interrupted none."""
+        known, attributes = self._counts, dict(vars(self))
+        before = {pattern: known.get(pattern, 0) for pattern in counts}
+        try:
+            known.update({p: before[p] + count for p, count in counts.items()})
+            vars(self).update(changes)
+        except BaseException:
+            vars(self).update(attributes)
+            known.update(before)
+            for pattern in [p for p, count in before.items() if not count]:
+                del known[pattern]
+            raise
+
+    def _pattern(self, ratings: Sequence[Rating]) -> Pattern:
+        if len(ratings) < 2 or any(getattr(x, "ndim", 0) > 1 for x in ratings):
             raise ValueError(
                 f"Expected a rating from each of at least two raters, but got "
-                f"({listed(list(ratings))}). Pass them as separate arguments, as in "
-                "update(*row), with None for a missing one."
+                f"({listed(ratings)}). Pass them as separate arguments, as in "
+                "update(*row), with None for a missing one; for a batch, use "
+                "update_many."
             )
-        return pattern
-
-    def _add(self, counts: Mapping[Pattern, int], name: str) -> None:
-        """Check everything first, so that a refusal changes nothing."""
-        known = self._counts
-        if new := [pattern for pattern in counts if pattern not in known]:
-            self._example = self._check(new, name)
-            self._coded = None
-        for pattern, count in counts.items():
-            known[pattern] = known.get(pattern, 0) + count
+        declared = self._declared
+        gaps = self._scale.listed_gaps if self._scale else ()
+        try:
+            pattern = [as_label(x, "ratings", gaps) for x in ratings]
+        except ValueError as error:
+            if not any(map(is_row, ratings)):
+                raise
+            raise ValueError(f"{error} For a batch, use update_many.") from None
+        if declared:
+            codes = match(declared, object_array(pattern)).tolist()
+            labels = [as_label(declared.labels[at], "labels", gaps) for at in codes]
+            pattern = [
+                x if at < 0 else y
+                for x, y, at in zip(pattern, labels, codes, strict=True)
+            ]
+        return tuple(pattern)
 
     def _check(self, new: list[Pattern], name: str) -> Label:
         """Raise unless these patterns may join; return a label of the stream's kind."""
@@ -303,13 +329,29 @@ class OnlineAgreement(HoldsRatings):
                 f"has {n_raters} raters. Give one per rater, with None for a gap."
             )
         refuse_many_patterns(len(self._counts) + len(new), "The stream")
-        labels = {label for pattern in new for label in pattern} - {None}
-        if self._declared:
-            refuse_strays(labels - self._allowed, self._declared.labels, name)
+        refuse_many_cells(len(self._counts) + len(new), n_raters, "A stream")
+        labels = _labels_in(new)
+        if declared := self._declared:
+            refuse_strays(labels - set(declared.labels.tolist()), declared.labels, name)
         if self._counts and self._example is not None:
             labels.add(self._example)
         common_kind(labels, "The stream")
         return next(iter(labels), None)
+
+    def _respelled(self) -> Mapping[Pattern, int]:
+        """The counts as they are scored, since a checkpoint's labels stay apart."""
+        if (
+            self._declared
+            or not self._counts
+            or not isinstance(self._example, str | frozenset)
+        ):
+            return self._counts
+        ratings = self._encoded()
+        # If merging would leave one label, the spellings are stored as they are.
+        with suppress(ValueError):
+            ratings = merge_spellings(ratings)
+        rows = map(tuple, ratings.scale.decode(ratings.dense("A stream").T).tolist())
+        return summed(zip(rows, self._counts.values(), strict=True))
 
     def _encoded(self) -> Ratings:
         if not self._counts:
@@ -319,14 +361,16 @@ class OnlineAgreement(HoldsRatings):
         grid, scale = self._coded
         frequency = np.fromiter(self._counts.values(), float, len(self._counts))
         raters = self._names or range(grid.n_raters)
-        return Ratings(grid, scale, raters, (), frequency, counted=True)
+        return Ratings(
+            grid, scale, raters, (), frequency, counted=True, layout=Layout.TABLE
+        )
 
     def _code_patterns(self) -> tuple[Grid, Scale]:
-        scale = self._declared
-        if scale is None:
-            seen = {label for pattern in self._counts for label in pattern} - {None}
-            scale = _union([self._scale], seen)
-        code_of = {label: at for at, label in enumerate(scale.labels.tolist())}
+        seen = object_array(_labels_in(self._counts))
+        scale = self._declared or _union([self._scale], seen)._replace(
+            distinct=self._distinct
+        )
+        code_of = dict(zip(seen, match(scale, seen).tolist(), strict=True))
         columns = zip(*self._counts, strict=True)
         matrix = np.array([[code_of.get(x, -1) for x in column] for column in columns])
         return Grid(matrix, bool(matrix.min() >= 0)), scale
@@ -336,11 +380,22 @@ def _is_empty(batch: Raw) -> bool:
     return hasattr(batch, "__len__") and not is_lazy(batch) and len(batch) == 0
 
 
-def _usable_names(raters: Sequence[Id]) -> tuple[str, ...] | None:
-    """The raters' names, if they can head the columns of a checkpoint."""
-    plain = all(isinstance(name, str) and name != "count" for name in raters)
+def _labels_in(patterns: Iterable[Pattern]) -> set[Label]:
+    return set(chain.from_iterable(patterns)) - {None}
+
+
+def _usable_names(raters: Sequence[Id]) -> tuple[Id, ...] | None:
+    """The raters' names, if they are more than positions and tell them apart."""
+    named = not isinstance(raters, range) and len(set(raters)) == len(raters)
+    return tuple(raters) if named else None
+
+
+def _same_scale(first: Scale | None, second: Scale | None) -> bool:
+    if first is second or first is None or second is None:
+        return first is second
     return (
-        tuple(map(str, raters)) if plain and len(set(raters)) == len(raters) else None
+        first.ordered == second.ordered
+        and first.labels.tolist() == second.labels.tolist()
     )
 
 
@@ -348,5 +403,5 @@ def _union(scales: Iterable[Scale | None], seen: Collection[Label]) -> Scale:
     """The scale of a table whose columns have these categories, and these labels."""
     sources = [Factors.of_scale(scale) for scale in scales if scale]
     sources.append(Factors(np.arange(len(seen)), object_array(seen), complete=True))
-    blanks = {x for source in sources for x in source.values if isinstance(x, str)}
-    return encode(sources, "The stream", blanks)[1]
+    listed_gaps = {x for source in sources for x in source.values if isinstance(x, str)}
+    return encode(sources, "The stream", listed_gaps)[1]

@@ -58,6 +58,12 @@ class Grid:
         """The raters who gave any rating."""
         return (self.matrix >= 0).any(axis=1).nonzero()[0]
 
+    def head(self, n_rows: int) -> Array:
+        """The first rows' codes, as raters x rows."""
+        if isinstance(self.stored, np.ndarray):
+            return self.stored[:, :n_rows]
+        return np.array([column[:n_rows] for column in self.stored])
+
     def label_totals(self, n_labels: int, row_weights: Array | None = None) -> Array:
         codes = self.matrix if self.complete else self.matrix + 1
         size = n_labels + (not self.complete)

@@ -2,44 +2,53 @@
 
 import numpy as np
 
-from sk_agreement._common import check_choice, listed
+from sk_agreement._common import listed
 from sk_agreement._data.codes import Entries
-from sk_agreement._data.indexing import first_positions, lookup
+from sk_agreement._data.indexing import lookup
 from sk_agreement._data.ratings import Ratings
-from sk_agreement._types import Array
+from sk_agreement._types import Array, Ties
 
 
-def consensus(ratings: Ratings, method: str) -> Array:
-    check_choice("method", method, ("majority", "median", "mean"))
+def mean_rating(ratings: Ratings) -> Array:
     scale = ratings.scale
-    counts = ratings.codes.label_counts(scale.size)
-    row, times = counts.row, counts.amounts
-    if method == "mean":
-        if scale.kind != "number":
-            raise ValueError(
-                f"method='mean' needs numbers, but the labels are "
-                f"{listed(scale.labels)}. Use 'majority', or 'median' with an order."
-            )
-        values = scale.labels.astype(float)[counts.code]
-        sums = np.bincount(row, times * values, counts.n_rows)
-        return np.asarray(sums / np.where(counts.sizes > 0, counts.sizes, np.nan))
-    if method == "majority":
-        return scale.decode(plurality(counts))
-    scale.values("method='median'")
-    running = times.cumsum()
-    within = running - (running - times)[counts.starts[row]]
-    return scale.decode(_first_eligible(counts, 2 * within >= counts.sizes[row]))
+    if scale.kind != "number":
+        raise ValueError(
+            f"method='mean' needs numbers, but the labels are "
+            f"{listed(scale.labels)}. Use 'majority', or 'median' with an order."
+        )
+    entries = ratings.codes.entries()
+    values = scale.labels.astype(float)[entries.code]
+    sums = np.bincount(entries.row, entries.amounts * values, entries.n_rows)
+    return np.asarray(sums / np.where(entries.sizes > 0, entries.sizes, np.nan))
+
+
+def commonest(counts: Entries) -> Entries:
+    """Of label counts, the entries that are tied for the most ratings in their row."""
+    most = np.zeros(counts.n_rows)
+    np.maximum.at(most, counts.row, counts.amounts)
+    return counts.keep(counts.amounts == most[counts.row])
+
+
+def middle(counts: Entries) -> Entries:
+    """The one or two entries in the middle of each row's ratings."""
+    running = counts.amounts.cumsum()
+    before = running - counts.amounts
+    half = before[counts.starts[counts.row]] + counts.sizes[counts.row] / 2
+    return counts.keep((before <= half) & (half <= running))
+
+
+def break_ties(
+    tied: Entries, ties: Ties = "first", generator: np.random.Generator | None = None
+) -> Array:
+    """One code for each row, or -1. Entries follow the scale."""
+    place = tied.starts
+    if ties == "random":
+        assert generator is not None
+        place = place + generator.integers(np.maximum(tied.lengths, 1))
+    decided = tied.lengths == 1 if ties == "missing" else tied.lengths > 0
+    return lookup(tied.code, np.where(decided, place, -1))
 
 
 def plurality(counts: Entries) -> Array:
-    """The most frequent code in each row of label counts."""
-    most = np.zeros(counts.n_rows)
-    np.maximum.at(most, counts.row, counts.amounts)
-    return _first_eligible(counts, counts.amounts == most[counts.row])
-
-
-def _first_eligible(counts: Entries, eligible: Array) -> Array:
-    """Entries follow the scale, so a row's first is the scale's; -1 for none."""
-    at = eligible.nonzero()[0]
-    first = first_positions(counts.row[at], counts.n_rows)
-    return lookup(counts.code[at], first)
+    """The most frequent code in each row of label counts; the first, among equals."""
+    return break_ties(commonest(counts))

@@ -8,9 +8,12 @@ import numpy as np
 from sk_agreement._types import Array
 
 PAIR_LIMIT = 50_000_000
+CELL_LIMIT = 50_000_000
 # Elements per step of a pass whose temporaries should stay in the processor's cache.
 CACHE_BLOCK = 32_768
 _ALWAYS_TABULATE = 4096
+_ONES = np.ones(1024)
+_ONES.flags.writeable = False
 
 
 def fits_table(bound: int, size: int) -> bool:
@@ -107,3 +110,17 @@ def lookup(table: Array, codes: Array, fill: object = -1) -> Array:
 def code_type(n_values: int) -> type[np.int8 | np.intp]:
     """Bytes where they leave room to shift the codes by one."""
     return np.int8 if n_values < 127 else np.intp
+
+
+def refuse_many_cells(n_rows: int, n_columns: int, purpose: str) -> None:
+    if n_rows * n_columns > CELL_LIMIT:
+        raise ValueError(
+            f"{purpose} would fill a table of {n_rows:,} x {n_columns:,} cells, past "
+            f"the limit of {CELL_LIMIT:,}. Select fewer raters or items. A sparse "
+            "crowd can be scored as it is, from RaterMatrix.from_long."
+        )
+
+
+def ones(size: int) -> Array:
+    """Ones to read. A slice of these is a tenth of the cost of `np.ones`."""
+    return _ONES[:size] if size <= len(_ONES) else np.ones(size)

@@ -1,10 +1,12 @@
 """What counts as a label: which values are missing, and which are equal."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from numbers import Real
+from typing import cast
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -15,38 +17,99 @@ from sk_agreement._types import Array, Label, Raw
 
 # Floats hold every whole number up to this one.
 EXACT_INTEGERS = 2**53
+# What Python, NumPy, pandas and spreadsheets print for a missing value.
+_PRINTED_GAPS = frozenset({"", "nan", "NaN", "NAN", "<NA>", "NaT", "#N/A"})
+_NUMERAL = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+_PLAIN_TYPES = frozenset({int, bool, float, str, frozenset, tuple, type(None)})
+
+
+class MixedLabels(ValueError):
+    """Labels of several kinds, such as numbers and text."""
 
 
 def is_missing(value: object) -> bool:
-    """Whether a value is None, a NaN, a null or a blank string."""
+    """Whether a label or an id is None, a NaN, a null or a blank string."""
     if isinstance(value, str):
         return not value.strip()
     pandas = nw.dependencies.get_pandas()
     return value is None or (pandas and value is pandas.NA) or bool(value != value)
 
 
-def hashable(value: Raw) -> Raw:
-    """A rating as a dictionary key: collections become frozen sets."""
+def reads_as_gap(text: str) -> bool:
+    return text.strip() in _PRINTED_GAPS
+
+
+def is_numeral(text: str) -> bool:
+    return bool(_NUMERAL.fullmatch(text))
+
+
+def are_plain(values: Iterable[object]) -> bool:
+    """Whether all are built-in values, which compare and hash by value."""
+    return _PLAIN_TYPES.issuperset(map(type, values))
+
+
+def by_value(value: Raw) -> Raw:
+    """A value that hashes by what it holds: a plain scalar, or a frozen set."""
+    if type(value) in _PLAIN_TYPES:
+        return value
     if value is np.ma.masked:
         return None
-    if isinstance(value, np.ndarray):
-        return frozenset(value.tolist()) if value.ndim else value.item()
-    return frozenset(value) if isinstance(value, set | list) else value
+    if hasattr(value, "as_py"):  # Arrow
+        return by_value(value.as_py())
+    if isinstance(value, set | list) or getattr(value, "ndim", None):
+        return _as_set(value.tolist() if hasattr(value, "tolist") else value)
+    if hasattr(value, "item") or hasattr(value, "__array_namespace__"):
+        return _array_scalar(value)
+    if is_missing(value):
+        return None
+    by_identity = cast(object, type(value).__hash__) is object.__hash__
+    if by_identity and not isinstance(value, type):
+        raise TypeError(f"{type(value).__name__} objects are not compared by value")
+    hash(value)
+    return value
 
 
-def as_label(value: Raw, name: str, blanks: Collection[str] = ()) -> Raw:
+def _as_set(elements: Collection[Raw]) -> frozenset[Label]:
+    members = frozenset(elements if are_plain(elements) else map(by_value, elements))
+    if len(members) < len(elements):
+        raise TypeError(
+            f"{shown(elements)} repeats an element, so it is no set of labels; for a "
+            "one-hot vector pass its argmax, for an indicator vector the set of its "
+            "labels, and for tags that only repeat a set()"
+        )
+    return members
+
+
+def _array_scalar(value: Raw) -> Raw:
+    plain = value.item() if hasattr(value, "item") else np.from_dlpack(value).item()
+    for narrow in (np.float32, np.float16):
+        if str(getattr(value, "dtype", "")).endswith(narrow.__name__):
+            return float(str(narrow(plain)))  # Its shortest decimal.
+    return float(plain) if isinstance(plain, np.floating) else plain
+
+
+def not_a_label(name: str, cause: TypeError) -> ValueError:
+    return ValueError(
+        f"{name} holds a value that cannot be a label ({cause}). Use numbers, text or "
+        "sets of them."
+    )
+
+
+def as_label(value: Raw, name: str, listed_gaps: Collection[str] = ()) -> Raw:
     """The plain Python form of a rating, or None if it is missing.
 
-    `blanks` are the blank strings that the scale lists as real labels.
+    `listed_gaps` is text that would be a gap, had the user not made it a label.
     """
     if type(value) is str:
-        return value if value.strip() or value in blanks else None
+        return None if reads_as_gap(value) and value not in listed_gaps else value
     if value is None or type(value) in (int, bool, frozenset):
         return value
-    if isinstance(value, np.generic):
-        plain = float(value) if isinstance(value, np.floating) else value.item()
-        return as_label(plain, name, blanks)
-    value = hashable(value)
+    try:
+        value = by_value(value)
+    except TypeError as error:
+        raise not_a_label(name, error) from None
+    if type(value) in (str, int, bool):
+        return as_label(value, name, listed_gaps)
     if is_missing(value):
         return None
     if isinstance(value, Real | Decimal):
@@ -77,19 +140,29 @@ def common_kind(labels: Iterable[Label], name: str) -> str:
     if len(examples) <= 1:
         return next(iter(examples), "number")
     if examples.keys() == {"number", "text"}:
-        texts = [label for label in labels if isinstance(label, str)]
-        numbers = {str(label): label for label in labels if not isinstance(label, str)}
-        twin = next((text for text in texts if text in numbers), None)
-        words = [text for text in texts if not text.replace(".", "").isdigit()]
-        number = examples["number"] if twin is None else numbers[twin]
-        clash = [twin] if twin is not None else texts[:1]
-        raise ValueError(
-            f"{name} mixes numbers and text, such as {shown(number)} and "
-            f"{listed(list(dict.fromkeys(clash + words)), 3)}. Convert the ratings to "
-            "one type, with None or NaN for a missing one."
-        )
+        raise _numbers_and_text(labels, name)
     found = " and ".join(f"{shown(v)} ({kind})" for kind, v in examples.items())
-    raise ValueError(f"{name} mixes kinds of label: {found}. Convert them to one type.")
+    raise MixedLabels(
+        f"{name} mixes kinds of label: {found}. Convert them to one type."
+    )
+
+
+def _numbers_and_text(labels: list[Label], name: str) -> MixedLabels:
+    texts = [label for label in labels if isinstance(label, str)]
+    numbers = {str(label): label for label in labels if not isinstance(label, str)}
+    words = [text for text in texts if not is_numeral(text)]
+    twins = [text for text in texts if text in numbers][:1]
+    number = numbers[twins[0]] if twins else next(iter(numbers.values()))
+    remedy = "Convert the numerals to numbers, as pd.to_numeric does."
+    if words:
+        remedy = (
+            "If the text marks a gap, list it in RaterMatrix(..., missing_values=[...])"
+            "; otherwise give all the ratings one type."
+        )
+    return MixedLabels(
+        f"{name} mixes numbers and text, such as {shown(number)} and "
+        f"{listed(twins + words or texts, 3)}. {remedy}"
+    )
 
 
 def in_natural_order(labels: Collection[Raw], kind: str) -> list[Label]:

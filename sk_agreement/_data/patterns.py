@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from sk_agreement._types import Array
 
 PATTERN_LIMIT = 1_000_000
 _FEW_ITEMS = 500
+_ROWS_PER_PASS = 3 * CACHE_BLOCK
 
 
 def refuse_many_patterns(count: int, holder: str) -> None:
@@ -46,19 +48,36 @@ class _Digits:
 
     def keys(self, rows: slice) -> Array:
         """Horner's rule over the columns. With gaps, a digit is its code plus one."""
-        first, *others = self.columns
-        # On long tables the narrowest type that holds every key repays the casts.
-        # There a gap's -1 wraps around, which the final addition undoes.
-        long = len(first) > CACHE_BLOCK
-        dtype = np.min_scalar_type(self.bound) if long else np.dtype(np.intp)
-        keys: Array = first[rows].astype(dtype)
-        for column in others:
-            keys *= self.base
-            keys += column[rows].astype(dtype, copy=False)
+        columns = [column[rows] for column in self.columns]
+        two_wide = len(columns) == 2 and columns[0].dtype == columns[1].dtype == np.intp
+        if not two_wide:
+            # On long tables the narrowest type that holds every key repays the casts.
+            # There a gap's -1 wraps around, which the final addition undoes.
+            long = len(self.columns[0]) > CACHE_BLOCK
+            dtype = np.min_scalar_type(self.bound) if long else np.dtype(np.intp)
+            columns = [column.astype(dtype, copy=False) for column in columns]
+        keys: Array = columns[0]
+        for column in columns[1:]:
+            keys = keys * self.base
+            keys += column
         if self.gaps:
-            one_in_every_digit = sum(self.base**at for at in range(len(self.columns)))
+            one_in_every_digit = sum(self.base**at for at in range(len(columns)))
             keys += one_in_every_digit
         return keys
+
+    def totals(self, amounts: Sequence[Array | None]) -> list[Array]:
+        """Each amount (None: 1) summed by key, in blocks that stay in the cache."""
+        sums: list[Array] = []
+        step = max(_ROWS_PER_PASS, self.bound)
+        for start in range(0, len(self.columns[0]), step):
+            rows = slice(start, start + step)
+            keys = widened(self.keys(rows))
+            block = [
+                np.bincount(keys, x if x is None else x[rows], self.bound)
+                for x in amounts
+            ]
+            sums = list(map(np.add, sums, block)) if start else block
+        return sums
 
     def rows(
         self,
@@ -68,7 +87,7 @@ class _Digits:
         sample_weight: Array | None = None,
     ) -> Ratings:
         """The patterns that these keys stand for."""
-        matrix = np.array(np.unravel_index(keys, (self.base,) * len(self.columns)))
+        matrix = keys // _place_values(self.base, len(self.columns)) % self.base
         if self.gaps:
             matrix -= 1
         predictions = tuple(matrix[self.n_raters :]) if like.predictions else ()
@@ -80,8 +99,15 @@ class _Digits:
             predictions,
             frequency,
             sample_weight,
+            counted=like.counted,
+            layout=like.layout,
             models=like.models,
         )
+
+
+@cache
+def _place_values(base: int, n_digits: int) -> Array:
+    return base ** np.arange(n_digits)[::-1, None]
 
 
 def tally(ratings: Ratings) -> Ratings:
@@ -92,20 +118,15 @@ def tally(ratings: Ratings) -> Ratings:
     digits = _Digits.of(ratings)
     if digits is None:
         return ratings
-    frequency, weighted = ratings.frequency, ratings.sample_weight is not None
-    row_weights = ratings.row_weights if weighted else None
-    counts, totals = np.zeros((2, digits.bound))
-    step = max(CACHE_BLOCK, digits.bound)
-    for start in range(0, ratings.n_rows, step):
-        rows = slice(start, start + step)
-        keys = widened(digits.keys(rows))
-        copies = None if frequency is None else frequency[rows]
-        counts += np.bincount(keys, copies, digits.bound)
-        if row_weights is not None:
-            totals += np.bincount(keys, row_weights[rows], digits.bound)
+    weighted = ratings.sample_weight is not None
+    counts, *totals = digits.totals(
+        [ratings.frequency, ratings.row_weights] if weighted else [ratings.frequency]
+    )
     seen = counts.nonzero()[0]
-    mean_weight = totals[seen] / counts[seen] if weighted else None
-    return digits.rows(seen, ratings, counts[seen], mean_weight)
+    counts = counts[seen].astype(float)
+    return digits.rows(
+        seen, ratings, counts, totals[0][seen] / counts if weighted else None
+    )
 
 
 def collapse(ratings: Ratings, by_rater: bool) -> Ratings:

@@ -2,15 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from sk_agreement._data.codes import Codes
 from sk_agreement._data.ids import Ids
-from sk_agreement._data.indexing import lookup, members
+from sk_agreement._data.indexing import lookup, members, ones, refuse_many_cells
 from sk_agreement._data.scale import Scale
 from sk_agreement._types import Array, Id, SupportsColumns, Values
+
+# The names of two raters who were passed as two arrays.
+PAIR = ("y1", "y2")
+
+
+class Layout(Enum):
+    """How much is still in doubt about the columns of some ratings."""
+
+    TRUSTED = auto()  # nothing: they were judged already, or are a part of the input
+    RATERS = auto()  # they are raters, but may not use the same labels
+    TABLE = auto()  # they may not be raters at all
+
+
+class Model(NamedTuple):
+    """Who made a prediction, and the share of items answered in each `by` group."""
+
+    name: Id
+    answered: Array
 
 
 class Ratings(NamedTuple):
@@ -20,7 +39,7 @@ class Ratings(NamedTuple):
     stands for `frequency` identical items, each of importance `sample_weight`, in
     `cluster`; None means one item, of weight one, on its own. `raters` is None for
     label counts, and the rows of `counted` data are patterns, not the user's items.
-    `models` names the predictions, and `by` is each row's group in a report.
+    `models` describes the predictions, and `by` is each row's group in a report.
     """
 
     codes: Codes
@@ -32,7 +51,8 @@ class Ratings(NamedTuple):
     cluster: Array | None = None
     items: Ids | None = None
     counted: bool = False
-    models: Sequence[Id] = ()
+    layout: Layout = Layout.TRUSTED
+    models: Sequence[Model] = ()
     by: Ids | None = None
 
     @property
@@ -41,12 +61,16 @@ class Ratings(NamedTuple):
 
     @property
     def n_items(self) -> int:
-        return self.n_rows if self.frequency is None else int(self.frequency.sum())
+        return (
+            self.n_rows
+            if self.frequency is None
+            else int(self.frequency @ ones(self.n_rows))
+        )
 
     @property
     def counts(self) -> Array:
         """The number of items behind each row."""
-        return np.ones(self.n_rows) if self.frequency is None else self.frequency
+        return ones(self.n_rows) if self.frequency is None else self.frequency
 
     @property
     def row_weights(self) -> Array:
@@ -76,12 +100,17 @@ class Ratings(NamedTuple):
             cluster,
             self.items and self.items.take(rows),
             self.counted,
+            self.layout,
             self.models,
             self.by and self.by.take(rows),
         )
 
     def keep(self, mask: Array) -> "Ratings":
-        return self if mask.all() else self.take(mask.nonzero()[0])
+        return (
+            self
+            if np.count_nonzero(mask) == len(mask)
+            else self.take(mask.nonzero()[0])
+        )
 
     def by_group(self) -> dict[Id, "Ratings"]:
         """The ratings of each `by` group; without `by`, of the one group None."""
@@ -89,6 +118,26 @@ class Ratings(NamedTuple):
             return {None: self}
         rows = members(self.by.rows, len(self.by.pool))
         return dict(zip(self.by.pool.tolist(), map(self.take, rows), strict=True))
+
+    def of_models(self, *models: int) -> "Ratings":
+        """With only these predictions, on a scale that no other has added to."""
+        own = self._replace(
+            predictions=tuple(self.predictions[at] for at in models),
+            models=[self.models[at] for at in models],
+        )
+        if self.scale.model_only is None:
+            return own
+        needed = ~self.scale.model_only
+        for prediction in own.predictions:
+            needed[prediction] = True
+        return own.keep_labels(needed)
+
+    def keep_labels(self, mask: Array) -> "Ratings":
+        """On a scale without the other labels, which no rating may have."""
+        if np.count_nonzero(mask) == len(mask):
+            return self
+        scale = self.scale._replace(labels=self.scale.labels[mask], model_only=None)
+        return self.recode(np.maximum(mask.cumsum() - 1, 0), scale)
 
     def take_raters(self, raters: Array) -> "Ratings":
         names = self.rater_ids("Selecting raters")
@@ -104,11 +153,12 @@ class Ratings(NamedTuple):
             predictions=tuple(lookup(new_codes, p) for p in self.predictions),
         )
 
-    def without_zero_weights(self) -> "Ratings":
-        """Without the rows of zero weight or frequency, which count for nothing."""
+    def rows_that_count(self) -> Array | None:
+        """The rows whose weight and frequency are not zero; None if that is all."""
         if self.sample_weight is None and self.frequency is None:
-            return self
-        return self.keep(self.row_weights > 0)
+            return None
+        weights = self.row_weights
+        return None if weights.min(initial=1) > 0 else weights.nonzero()[0]
 
     def label_totals(self, row_weights: Array | None = None) -> Array:
         size = self.scale.size
@@ -117,14 +167,20 @@ class Ratings(NamedTuple):
             totals = totals + np.bincount(prediction + 1, row_weights, size + 1)[1:]
         return totals
 
-    def rater_ids(self, purpose: str) -> Sequence[Id]:
+    def rater_ids(self, purpose: str, instead: str = "") -> Sequence[Id]:
+        """The raters' names. `instead` is what would work without them."""
         if self.raters is None:
             raise ValueError(
                 f"{purpose} needs to know who gave each rating, but these are label "
-                "counts. Pass the ratings themselves, or use Fleiss' kappa, AC1 or "
-                "Krippendorff's alpha, which work on counts."
+                "counts. Pass the ratings with their raters"
+                + (f", or use {instead}." if instead else ".")
             )
         return self.raters
+
+    def dense(self, purpose: str) -> Array:
+        """The codes as raters x rows, which a sparse crowd may be too large for."""
+        refuse_many_cells(self.n_rows, len(self.rater_ids(purpose)), purpose)
+        return self.codes.grid().matrix
 
     def require_item_order(self, purpose: str) -> None:
         if self.counted:

@@ -179,7 +179,7 @@ class AgreementDisplay:
         """
         canvas.refuse_crowding(len(self.names), "rows")
         line_of = {name: at for at, name in enumerate(dict.fromkeys(self.names))}
-        series = self.series or [None] * len(self.names)
+        series = [None] * len(self.names) if self.series is None else list(self.series)
         kinds = list(dict.fromkeys(series))
         texts, points, margin = canvas.tick_labels(list(line_of))
         pitch = max(points / 36, 0.13 * len(kinds)) if points > 7 else 0.13 * len(kinds)

@@ -4,7 +4,7 @@ import numpy as np
 
 from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import score, why_undefined
+from sk_agreement._coefficients.scoring import distortion, score, why_undefined
 from sk_agreement._data.patterns import tally
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.contrasts import Contrast, plain_contrast
@@ -36,6 +36,10 @@ def estimate_ratings(
     A sample too small for an interval raises, unless it is only one `row` of many.
     """
     coefficient, value, cause = metric.coefficient, np.nan, None
+    if contrast is None and (caveat := distortion(coefficient, ratings)):
+        if settings.method and coefficient.refuses_distorted_interval:
+            raise ValueError(f"No interval would cover. {caveat}")
+        log.caveat(caveat)
     if ratings.n_rows and settings.method is None:
         value = score(coefficient, tally(ratings), distance)
     elif ratings.n_rows:

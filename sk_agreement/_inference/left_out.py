@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.pairs import cell_of_each, other_ratings
-from sk_agreement._coefficients.scoring import NO_VARIATION
+from sk_agreement._coefficients.scoring import NO_DENOMINATOR
 from sk_agreement._data.codes import Entries
 from sk_agreement._data.indexing import members
 from sk_agreement._data.patterns import find_patterns
@@ -68,7 +68,7 @@ def each_against_others(
             with suppress(TooFewUnits):
                 if estimate := problem.estimate(settings, log, units, draws):
                     return estimate
-                cause = NO_VARIATION
+                cause = NO_DENOMINATOR
         return without_interval(
             replace_undefined(metric, cause, log, name), n_items, 0, settings
         )

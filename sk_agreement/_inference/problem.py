@@ -143,8 +143,6 @@ class Problem:
         pvalue = None
         if self.contrast.is_difference:
             pvalue = intervals.two_sided_pvalue(interval.limits, settings.n_resamples)
-        if caveat := self._caveat:
-            log.caveat(caveat)
         return Estimate(
             score,
             error,
@@ -181,12 +179,6 @@ class Problem:
         return np.asarray(
             (self.patterns.codes.sizes > 1).astype(float) @ units.pattern_weights
         )
-
-    @cached_property
-    def _caveat(self) -> str | None:
-        if self.contrast is not RATERS:
-            return None
-        return self.coefficient.interval_caveat(self.ratings.codes, self.ratings.counts)
 
     @cached_property
     def _n_raters(self) -> int:

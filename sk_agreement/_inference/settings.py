@@ -1,12 +1,16 @@
 """The options that every interval takes, and the progress of long work."""
 
 from collections.abc import Collection, Iterable, Iterator
-from numbers import Integral
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from sk_agreement._common import check_between, check_choice, check_count, shown
+from sk_agreement._common import (
+    check_between,
+    check_choice,
+    check_count,
+    checked_seed,
+)
 from sk_agreement._types import Seed
 
 Step = TypeVar("Step")
@@ -37,7 +41,7 @@ class Settings(NamedTuple):
         check_choice("method", method, methods)
         check_between("confidence_level", confidence_level, 0, 1, 0.95)
         check_count("n_resamples", n_resamples, 1)
-        seed = _seed(random_state)
+        seed = checked_seed(random_state)
         return cls(method, float(confidence_level), int(n_resamples), seed, progress)
 
     @property
@@ -55,6 +59,13 @@ class Settings(NamedTuple):
         """A whole-number seed starts afresh, so each row of a table is repeatable."""
         return np.random.default_rng(self.seed)
 
+    def for_part(self, *numbers: int) -> "Settings":
+        """Settings that draw independently of any other part's, under one seed."""
+        if not isinstance(self.seed, int):
+            return self
+        sequence = np.random.SeedSequence(self.seed, spawn_key=numbers)
+        return self._replace(seed=int(sequence.generate_state(1, np.uint64)[0]))
+
     def steps(self, steps: Collection[Step], unit: str) -> Iterable[Step]:
         """The steps, with a bar on a terminal if they turn out to be slow."""
         if not self.progress or len(steps) < 2:
@@ -71,16 +82,3 @@ class Settings(NamedTuple):
         step = max(1, BLOCK_SIZE // numbers_each)
         for start in self.steps(resamples[::step], "block"):
             yield resamples[start : start + step]
-
-
-def _seed(random_state: object) -> int | np.random.Generator | None:
-    if random_state is None or isinstance(random_state, np.random.Generator):
-        return random_state
-    if isinstance(random_state, np.random.RandomState):
-        return int(random_state.randint(2**63, dtype=np.int64))
-    if isinstance(random_state, Integral) and int(random_state) >= 0:
-        return int(random_state)
-    raise ValueError(
-        "random_state must be a whole number that is not negative, a NumPy Generator "
-        f"or RandomState, or None, but got {shown(random_state)}."
-    )

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 
+from scipy import sparse
+
 from sk_agreement._common import listed, plural
 from sk_agreement._data.ids import (
     Ids,
     index_of,
-    is_default_index,
     positions,
     refuse_repeats,
 )
 from sk_agreement._data.indexing import object_array
 from sk_agreement._data.ratings import Ratings
-from sk_agreement._input.indexes import check_same_order
-from sk_agreement._types import Array, Id, Index, Raw
+from sk_agreement._input.indexes import check_holds_ids, check_same_order
+from sk_agreement._types import Array, Id, Raw
 
 
 def align(data: Raw, ratings: Ratings, name: str) -> tuple[Raw, Array | None]:
@@ -30,13 +31,7 @@ def align(data: Raw, ratings: Ratings, name: str) -> tuple[Raw, Array | None]:
             keys = index.tolist()
             if keys == items.values:
                 return data, None
-            if _holds_row_numbers(index, set(keys), set(items.values)):
-                raise ValueError(
-                    f"{name} has a default index of row numbers ({listed(keys, 3)}), "
-                    "but the items have the "
-                    f"ids {listed(items.values, 3)}. Set its index to the item ids, "
-                    "or pass .to_numpy() if it is already in the items' order."
-                )
+            check_holds_ids(index, items, name)
             return data, rows_by_id(keys, items, name)
     elif isinstance(data, Mapping):
         raise ValueError(
@@ -44,16 +39,9 @@ def align(data: Raw, ratings: Ratings, name: str) -> tuple[Raw, Array | None]:
             "to. Pass one value per item, or a RaterMatrix with item ids."
         )
     elif items is not None and index is not None:
-        known = items.pool if items.rows is None else items.pool[items.rows]
-        check_same_order(known, index, name)
-    check_length(len(data), ratings, name)
+        check_same_order(items.index, index, name)
+    check_length(data.shape[0] if sparse.issparse(data) else len(data), ratings, name)
     return data, None
-
-
-def _holds_row_numbers(index: Index, keys: set[Id], ids: set[Id]) -> bool:
-    """Whether an index is the default one, or what sorting or filtering left of it."""
-    unnamed = index.name is None and index.dtype.kind in "iu"
-    return is_default_index(index) or (unnamed and not (keys <= ids or ids <= keys))
 
 
 def check_length(length: int, ratings: Ratings, name: str) -> None:
@@ -79,7 +67,9 @@ def rows_by_id(keys: list[Id], items: Ids, name: str) -> Array:
 
 
 def remember_index(ratings: Ratings, data: Raw) -> Ratings:
-    """Keep the first pandas index met, to check the order of later arguments."""
-    if ratings.items is None and (index := index_of(data)) is not None:
-        return ratings._replace(items=Ids(index, keyed=False))
-    return ratings
+    """Keep the most telling pandas index met, to check later arguments against."""
+    index, items = index_of(data), ratings.items
+    if index is None or (items is not None and items.keyed):
+        return ratings
+    known = check_same_order(items and items.index, index, "An argument")
+    return ratings._replace(items=Ids(known, keyed=False))

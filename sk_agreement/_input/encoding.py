@@ -1,26 +1,36 @@
 """Put the values of several columns on one scale."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
 from sk_agreement._common import listed, shown
-from sk_agreement._data.indexing import code_type, lookup, widened
+from sk_agreement._data.ids import positions
+from sk_agreement._data.indexing import code_type, lookup, object_array, widened
 from sk_agreement._data.labels import (
     as_label,
     common_kind,
     in_natural_order,
     label_array,
+    reads_as_gap,
 )
-from sk_agreement._data.scale import Origin, Scale, is_exact_as_float
+from sk_agreement._data.scale import Origin, Scale, ScaleUse, is_exact_as_float
 from sk_agreement._input.factorize import Factors, factorize
+from sk_agreement._input.gaps import without_missing_values
+from sk_agreement._input.shapes import native
+from sk_agreement._input.spelling import match
 from sk_agreement._types import Array, Id, Label, Raw
+
+_FEW_TEXTS = 32
 
 
 def declare(labels: Raw) -> Scale | None:
     """The scale that the `labels` argument describes."""
     if labels is None:
         return None
+    labels = native(labels)
     listable = hasattr(labels, "__iter__") and getattr(labels, "ndim", 1) == 1
     if not listable or isinstance(labels, str | bytes):
         raise ValueError(
@@ -28,8 +38,10 @@ def declare(labels: Raw) -> Scale | None:
         )
     factors = factorize(labels, "labels")
     given = lookup(factors.values.astype(object), factors.codes, None).tolist()
-    blanks = [value for value in given if isinstance(value, str) and not value.strip()]
-    cleaned = [as_label(value, "labels", blanks) for value in given]
+    listed_gaps = [
+        value for value in given if isinstance(value, str) and reads_as_gap(value)
+    ]
+    cleaned = [as_label(value, "labels", listed_gaps) for value in given]
     if not cleaned or None in cleaned or len(set(cleaned)) < len(cleaned):
         raise ValueError(
             "labels must list at least one label, each once and none missing, but "
@@ -43,15 +55,15 @@ def declare(labels: Raw) -> Scale | None:
 
 
 def encode(
-    sources: Sequence[Factors], name: str, blanks: Collection[str] = ()
+    sources: Sequence[Factors], name: str, listed_gaps: Collection[str] = ()
 ) -> tuple[list[Array], Scale]:
     """Put several sources on one scale: their codes, and it."""
-    codes, scale, _ = encode_compactly(sources, name, blanks)
+    codes, scale, _ = encode_compactly(sources, name, listed_gaps)
     return list(map(widened, codes)), scale
 
 
 def encode_compactly(
-    sources: Sequence[Factors], name: str, blanks: Collection[str]
+    sources: Sequence[Factors], name: str, listed_gaps: Collection[str]
 ) -> tuple[list[Array], Scale, bool]:
     """`encode` for a `Grid`: codes may be bytes. Also says if no source has gaps."""
     complete, plain = True, True
@@ -62,7 +74,11 @@ def encode_compactly(
     if merged is not None:
         return *merged, complete
 
-    cleaned = [_clean(source, name, blanks) for source in sources]
+    if not listed_gaps and (short := _merge_short_texts(sources)):
+        return *short, complete
+    cleaned = [_clean(source, name, listed_gaps) for source in sources]
+    if any(source.ordered for source in sources):
+        cleaned = _respelled(sources, cleaned)
     scale = _merge_labels(sources, cleaned, name)
     code_of = dict(zip(scale.labels.tolist(), range(scale.size), strict=True))
     codes = []
@@ -75,11 +91,18 @@ def encode_compactly(
     return codes, scale, complete
 
 
+def encode_ratings(
+    sources: Sequence[Factors], name: str, use: ScaleUse
+) -> tuple[list[Array], Scale, bool]:
+    """`encode_compactly` with the user's options."""
+    return encode_compactly(without_missing_values(sources, use), name, use.listed_gaps)
+
+
 def _merge_numbers(sources: Sequence[Factors]) -> tuple[list[Array], Scale] | None:
     """Merge without leaving NumPy, unless that would round large integers."""
     tables = [source.values for source in sources]
     longest = max(tables, key=len)
-    if all(_begins(longest, table) for table in tables):
+    if all(map(_begins, [longest] * len(tables), tables)):
         # Every source's codes already point at the right places in the longest.
         return [source.codes for source in sources], Scale(longest)
     joined = np.concatenate(tables)
@@ -97,15 +120,61 @@ def _begins(whole: Array, start: Array) -> bool:
     return start.dtype == whole.dtype and whole.tobytes().startswith(start.tobytes())
 
 
-def _clean(source: Factors, name: str, blanks: Collection[str]) -> list[Label]:
+def _merge_short_texts(sources: Sequence[Factors]) -> tuple[list[Array], Scale] | None:
+    """The usual text: a few labels, no gaps and no categories."""
+    if not all(
+        s.complete and not s.origin and len(s.values) <= _FEW_TEXTS for s in sources
+    ):
+        return None
+    texts = tuple(tuple(source.values.tolist()) for source in sources)
+    if not all(type(x) is str for own in texts for x in own) or not (
+        found := _scale_of_texts(texts)
+    ):
+        return None
+    tables, scale = found
+    return [
+        table.take(s.codes) for table, s in zip(tables, sources, strict=True)
+    ], scale
+
+
+@lru_cache(maxsize=64)
+def _scale_of_texts(
+    texts: tuple[tuple[str, ...], ...],
+) -> tuple[list[Array], Scale] | None:
+    labels = sorted(set(chain.from_iterable(texts)))
+    if any(map(reads_as_gap, labels)):
+        return None
+    tables = [positions(labels, own).astype(code_type(len(labels))) for own in texts]
+    return tables, Scale(object_array(labels), "text")
+
+
+def _clean(source: Factors, name: str, listed_gaps: Collection[str]) -> list[Label]:
     """The label behind each of the source's codes, or None."""
-    labels = [as_label(value, name, blanks) for value in source.values.tolist()]
+    labels = [as_label(value, name, listed_gaps) for value in source.values.tolist()]
     if source.origin or (source.complete and source.values.dtype == object):
         return labels
     # The values of an integer array or a reordered series include unused ones.
     used = np.zeros(len(labels) + 1, dtype=bool)
     used[source.codes] = True
     return [x if on else None for x, on in zip(labels, used.tolist(), strict=False)]
+
+
+def _respelled(
+    sources: Sequence[Factors], cleaned: list[list[Label]]
+) -> list[list[Label]]:
+    """Ordered categories list their labels, so other sources' slips match them."""
+    ordered = [own for s, own in zip(sources, cleaned, strict=True) if s.ordered]
+    known = [x for x in max(ordered, key=len, default=[]) if isinstance(x, str)]
+    if not known:
+        return cleaned
+    scale = Scale(object_array(known), "text")
+    respelled = []
+    for labels in cleaned:
+        codes = match(scale, object_array(labels)).tolist()
+        respelled.append(
+            [x if at < 0 else known[at] for x, at in zip(labels, codes, strict=True)]
+        )
+    return respelled
 
 
 def _merge_labels(

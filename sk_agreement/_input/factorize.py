@@ -4,20 +4,35 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cache
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from sk_agreement._common import shown
-from sk_agreement._data.indexing import CACHE_BLOCK, code_type, lookup, object_array
-from sk_agreement._data.labels import EXACT_INTEGERS, hashable
-from sk_agreement._data.scale import Origin, Scale
+from sk_agreement._common import listed, shown
+from sk_agreement._data.indexing import (
+    CACHE_BLOCK,
+    code_type,
+    lookup,
+    object_array,
+    widened,
+)
+from sk_agreement._data.labels import (
+    EXACT_INTEGERS,
+    are_plain,
+    by_value,
+    is_missing,
+    not_a_label,
+)
+from sk_agreement._data.scale import RANKINGS, Origin, Scale
 from sk_agreement._types import Array, Id, Index, Label, Raw
 
 _SMALL_RANGE = 256
 _SAMPLE = 1024
+_SEQUENCES = (list, tuple, range)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _COUNTING = np.arange(_SMALL_RANGE)
 _COUNTING.flags.writeable = False
@@ -68,7 +83,7 @@ def factorize(data: Raw, name: str) -> Factors:
     """Factorize a list, an array of any shape, or a series of any library."""
     if isinstance(data, np.ndarray):
         return _from_array(data, name)
-    if isinstance(data, list | tuple | range):
+    if isinstance(data, _SEQUENCES):
         return from_objects(data, name)
     if nw.dependencies.is_pandas_series(data) or nw.dependencies.is_pandas_index(data):
         return _from_pandas(data.array, name)
@@ -85,16 +100,55 @@ def factorize(data: Raw, name: str) -> Factors:
 
 
 def from_objects(data: Collection[Raw], name: str) -> Factors:
+    if (small := _as_bytes(data)) is not None:
+        top = small.item(small.argmax())
+        narrow = top < 126 and len(small) > _SAMPLE
+        return Factors(
+            small.view(np.int8) if narrow else widened(small),
+            _counting_to(top),
+            True,
+        )
+    with suppress(TypeError):
+        factors = _by_dictionary(data)
+        if are_plain(factors.values):
+            return factors
+        data, codes = factors.values, factors.codes
+        # Equal scalars of an array library may hash apart, so code their values.
+        values = _by_dictionary(_by_values(data, name))
+        return values._replace(codes=values.codes[codes])
+    factors = _by_dictionary(_by_values(data, name))
+    _refuse_reordered_lists(data, factors, name)
+    return factors
+
+
+def _as_bytes(data: Collection[Raw]) -> Array | None:
+    """Whole numbers from 0 to 255, which Python packs four times as fast as NumPy."""
+    if type(data) is not list or not data or type(data[0]) is not int:
+        return None
     try:
-        return _by_dictionary(data)
-    except TypeError:
-        try:
-            return _by_dictionary(list(map(hashable, data)))
-        except TypeError as error:
-            raise ValueError(
-                f"{name} holds a value that cannot be a label ({error}). Use "
-                "numbers, text or sets of them."
-            ) from None
+        return np.frombuffer(bytearray(data), np.uint8)
+    except (TypeError, ValueError):
+        return None
+
+
+def _by_values(data: Collection[Raw], name: str) -> list[Label]:
+    try:
+        return list(map(by_value, data))
+    except TypeError as error:
+        raise not_a_label(name, error) from None
+
+
+def _refuse_reordered_lists(data: Collection[Raw], factors: Factors, name: str) -> None:
+    """Lists that differ only in their order would all be the same set."""
+    if sum(not is_missing(value) for value in factors.values) != 1:
+        return
+    orders = {tuple(x) for x in data if isinstance(x, list | np.ndarray) and np.ndim(x)}
+    if len(orders) > 1:
+        raise ValueError(
+            f"{name} holds lists that differ only in their order, such as "
+            f"{listed(sorted(map(list, orders), key=repr), 2)}, but a list in a cell "
+            f"is a set. For one-hot vectors pass their argmax. {RANKINGS}"
+        )
 
 
 def _by_dictionary(data: Collection[Raw]) -> Factors:
@@ -143,15 +197,26 @@ def _with_gaps(data: Array, missing: Array, name: str) -> Factors:
 def _from_integers(data: Array) -> Factors:
     if data.dtype == np.intp:
         # Negative numbers look huge when unsigned, so one pass checks both ends.
-        top = np.maximum.reduce(data.view(np.uintp), axis=None)
+        unsigned = data.view(np.uintp)
+        top = (
+            unsigned.item(unsigned.argmax())
+            if data.size <= _SAMPLE
+            else np.maximum.reduce(unsigned, axis=None)
+        )
         if top < _SMALL_RANGE:
-            return Factors(data, _COUNTING[: top + 1], True)
+            return Factors(data, _counting_to(top), True)
     low, high = int(data.min()), int(data.max())
     if high >= 2**63 - 1 or high - low >= max(data.size, _SMALL_RANGE):
         return _from_scattered(data)
     codes = np.empty_like(data, dtype=code_type(high - low + 1))
     np.subtract(data, low, out=codes, dtype=np.intp, casting="unsafe")
     return Factors(codes, np.arange(low, high + 1), True)
+
+
+@cache
+def _counting_to(top: int) -> Array:
+    """One array for each length, so that equal ones are known by identity."""
+    return _COUNTING[: top + 1]
 
 
 def _from_floats(data: Array, name: str) -> Factors:
@@ -172,7 +237,31 @@ def _from_floats(data: Array, name: str) -> Factors:
     if missing.any():
         return _with_gaps(data, missing, name)
     # Adding zero turns -0.0 into 0.0.
-    return _from_scattered(np.add(data, 0.0, dtype=float))
+    factors = _from_scattered(data + 0.0)
+    if data.dtype == float:
+        return factors
+    return factors._replace(values=_shortest_decimals(factors.values))
+
+
+def _shortest_decimals(values: Array) -> Array:
+    """Narrow floats as they print, so that float32(0.1) is 0.1.
+
+    Rounding to ever fewer digits is ten times as fast as going through text.
+    """
+    exact = shortest = values.astype(float)
+    if values.dtype.itemsize > 4:
+        return exact
+    magnitude = np.floor(np.log10(np.abs(exact), where=exact != 0, out=0 * exact))
+    always_enough = np.finfo(values.dtype).precision + 3
+    for digits in range(always_enough, always_enough - 4, -1):
+        places = digits - 1 - magnitude
+        up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+        rounded = np.rint(exact * up / down) / up * down
+        with np.errstate(over="ignore"):
+            shortest = np.where(
+                rounded.astype(values.dtype) == values, rounded, shortest
+            )
+    return shortest
 
 
 def _whole_codes(data: Array, low: int, n_values: int) -> Array | None:
@@ -249,13 +338,17 @@ def _categories(codes: Array, values: list[Label], ordered: bool) -> Factors:
 def _from_pandas(data: Raw, name: str) -> Factors:
     pandas = nw.dependencies.get_pandas()
     if isinstance(data, pandas.Categorical):
-        return _categories(data.codes, data.categories.tolist(), data.ordered)
+        floats = data.categories.dtype.kind == "f"  # tolist would widen a float32.
+        values = (
+            list(data.categories.to_numpy()) if floats else data.categories.tolist()
+        )
+        return _categories(data.codes, values, data.ordered)
     if isinstance(data.dtype, pandas.ArrowDtype):
         return _from_arrow(nw.dependencies.get_pyarrow().array(data), name)
     if isinstance(data, pandas.arrays.NumpyExtensionArray):
         return _from_array(np.asarray(data), name)
     if isinstance(data, pandas.arrays.FloatingArray):
-        return _from_array(data.to_numpy(float, na_value=np.nan), name)
+        return _from_array(data.to_numpy(data.dtype.numpy_dtype, na_value=np.nan), name)
     if isinstance(data, pandas.arrays.IntegerArray) and not data.isna().any():
         return _from_array(data.to_numpy(data.dtype.numpy_dtype), name)
     codes, values = data.factorize()

@@ -1,5 +1,7 @@
 """Read what is given per item: labels, groups and weights."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from sk_agreement._common import listed, plural, shown
@@ -7,6 +9,7 @@ from sk_agreement._data.ids import Ids, positions
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._input.alignment import align, remember_index
 from sk_agreement._input.factorize import Factors, factorize
+from sk_agreement._input.indicators import rows_as_sets
 from sk_agreement._input.numbering import number_ids
 from sk_agreement._input.shapes import dimensions, named_columns, native
 from sk_agreement._input.wide import split_table
@@ -24,7 +27,7 @@ def _refuse_gaps(missing: Array, ratings: Ratings, name: str) -> None:
 
 def _require_sequence(data: Raw, name: str, most_dimensions: int) -> Raw:
     data = native(data)
-    if not 1 <= dimensions(data) <= most_dimensions:
+    if not (isinstance(data, Mapping) or 1 <= dimensions(data) <= most_dimensions):
         raise ValueError(
             f"{name} must hold one value per item, but got {shown(data)}. Pass the "
             "values themselves, such as a list or a dataframe's column."
@@ -32,12 +35,13 @@ def _require_sequence(data: Raw, name: str, most_dimensions: int) -> Raw:
     return data
 
 
-def read_labels(data: Raw, ratings: Ratings, name: str) -> Factors:
-    """One label per item."""
+def read_labels(data: Raw, ratings: Ratings, name: str, sets: bool = False) -> Factors:
+    """One label per item. With `sets`, each row of a table is one."""
     data, rows = align(_require_sequence(data, name, 2), ratings, name)
-    if dimensions(data) == 1:
+    factors = rows_as_sets(data, name) if sets else None
+    if factors is None and dimensions(data) == 1:
         factors = factorize(data, name)
-    else:
+    elif factors is None:
         columns = split_table(data, name).columns()
         if len(columns) != 1:
             raise not_one_label_each(name, columns)
@@ -51,13 +55,15 @@ def not_one_label_each(name: str, columns: list[Factors]) -> ValueError:
     if values <= {0, 1}:
         cause = (
             "It looks like an indicator matrix: for one-hot rows pass "
-            ".argmax(axis=1), and for multi-label data pass one set of labels per "
-            "item, with 'jaccard' or 'masi'."
+            ".argmax(axis=1), and for multi-label data use 'jaccard' or 'masi'."
         )
     elif all(isinstance(x, int | float) and 0 <= x <= 1 for x in values):
         cause = "It looks like predicted probabilities: pass the predicted labels."
     else:
-        cause = "A panel of raters goes first, and a multi-label rating is a set."
+        cause = (
+            "A panel of raters goes first, and a multi-label rating is a set. To "
+            "compare two tables cell by cell, flatten both with np.ravel."
+        )
     return ValueError(
         f"{name} must hold one label per item, but is a table of {len(columns)} "
         f"columns. {cause}"
@@ -92,6 +98,8 @@ def read_amounts(data: Raw, ratings: Ratings, name: str) -> Array:
 
 def as_amounts(data: Raw, name: str) -> Array:
     try:
+        if getattr(getattr(data, "dtype", None), "kind", None) == "c":
+            raise TypeError("they are complex")
         if isinstance(data, np.ma.MaskedArray):
             return np.ma.filled(data.astype(float), np.nan)
         return np.asarray(data, dtype=float)
@@ -130,10 +138,15 @@ def with_item_data(
         ratings = remember_index(ratings, groups)
     if sample_weight is not None:
         weight = read_amounts(sample_weight, ratings, "sample_weight")
-        # Only ratios matter, and these can neither overflow nor vanish in a product.
-        ratings = ratings._replace(sample_weight=weight / weight.max())
+        ratings = ratings._replace(sample_weight=_safe_size(weight))
         ratings = remember_index(ratings, sample_weight)
     if by is not None:
         numbers, ids = read_groups(by, ratings, "by")
         ratings = ratings._replace(by=Ids(ids, keyed=True, rows=numbers))
     return ratings
+
+
+def _safe_size(weight: Array) -> Array:
+    """Only ratios matter, so rescale any whose products could overflow or vanish."""
+    largest = weight.max()
+    return weight if 1e-3 <= largest <= 1e3 else np.asarray(weight / largest)

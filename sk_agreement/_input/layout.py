@@ -1,225 +1,227 @@
-"""Catch tables that hold something other than one column per rater."""
+"""Catch wide tables whose columns are not all raters, by their values."""
 
-import re
-from collections.abc import Sequence
-from itertools import permutations
+import math
 
 import numpy as np
 
-from sk_agreement._common import listed, shown
+from sk_agreement._common import listed, shown, warn
 from sk_agreement._data.indexing import lookup, widened
-from sk_agreement._data.labels import is_missing
-from sk_agreement._data.scale import Scale
-from sk_agreement._input.factorize import Factors, RaterColumns
-from sk_agreement._types import Array, Id, Raw
-
-_ID = r"([ _]?(id|idx|no|number|name))"
-_THING = "item|subject|unit|task|sample|example|doc|document|case|patient|row"
-_ID_NAME = re.compile(rf"({_THING}){_ID}|item|(.*[ _])?(id|uuid)|index|idx|unnamed: 0")
-_ITEM_NAME = re.compile(rf"{_ID_NAME.pattern}|{_THING}|")
-_RATER_NAME = re.compile(
-    rf"(rater|annotator|worker|coder|judge|observer|model)s?{_ID}?"
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._input.headers import (
+    CROSS_TABULATION,
+    id_column,
+    long_table,
+    may_name_rater_and_rating,
+    says_id,
 )
-_RATING_NAME = re.compile("(rating|label|score|value|answer|response|grade)s?")
-_COUNT_NAMES = ("count", "frequency")
-_ENOUGH_ROWS = 10
-_MOST_LONG_COLUMNS = 6
-# Repeats and blank rows leave an id column with at least this share of distinct values.
+from sk_agreement._types import Array
+
+# Fewer items than this show a pattern by chance too often to judge by.
+_ENOUGH_ITEMS = 10
+# The rows that are looked at first. Nearly every real table is cleared by them.
+_GLANCE = 8
+# Rounded shares add up to within this part of a column's range.
+_ROUNDED_SUM = 0.05
+# Blank rows and repeats leave an id column at least this share of distinct values.
 _MOSTLY = 0.75
+# Raters' numbers correlate by at least this much, where ids' do not.
+_TRACKING = 0.5
+_MOST_LONG_COLUMNS = 6
 
 
-def _matches(pattern: re.Pattern[str], column: Id) -> bool:
-    plain = isinstance(column, str) and column.strip("\ufeff ").lower()
-    return plain is not False and bool(pattern.fullmatch(str(plain)))
+def check_layout(ratings: Ratings, name: str) -> None:
+    """What is certainly wrong with a wide table."""
+    grid, scale = ratings.codes.grid(), ratings.scale
+    if grid.n_raters < 2 or not grid.n_rows:
+        return
+    # Ids bring many labels, so ordinary tables need no pass over their columns.
+    if (
+        3 <= grid.n_raters <= _MOST_LONG_COLUMNS
+        and scale.size**2 >= grid.n_rows == ratings.n_items
+    ):
+        _refuse_long_table(ratings, name)
+    if not isinstance(ratings.raters, range):
+        _refuse_id_headers(ratings, name)
+    if _holds_numbers(ratings) and ratings.n_items >= _ENOUGH_ITEMS:
+        span = abs(float(scale.labels[-1]) - float(scale.labels[0]))
+        if may_have_tied_columns(_glance(ratings), span):
+            _check_sums(_as_floats(ratings), ratings, name)
 
 
-def is_id_name(column: Id) -> bool:
-    """Whether a column's name says that it holds ids."""
-    return _matches(_ID_NAME, column)
+def warn_of_layout(ratings: Ratings, name: str) -> None:
+    """What may be wrong with a wide table of numbers."""
+    scale, n_items = ratings.scale, ratings.n_items
+    if not _holds_numbers(ratings) or ratings.codes.n_raters < 2:
+        return
+    if scale.size >= _MOSTLY * n_items and n_items >= _ENOUGH_ITEMS:
+        _warn_of_id_values(ratings, name)
+    if (
+        ratings.codes.n_raters == ratings.n_rows == n_items
+        and scale.labels.dtype.kind == "i"
+    ):
+        _warn_of_confusion_matrix(_as_floats(ratings), name)
 
 
-def looks_like_id(column: Id) -> bool:
-    """Whether a column's name could be that of item ids, such as "patient"."""
-    return _matches(_ITEM_NAME, column)
+def _holds_numbers(ratings: Ratings) -> bool:
+    labels = ratings.scale.labels
+    return len(labels) > 1 and labels.dtype != object
 
 
-def _has_long_names(names: Sequence[Id]) -> bool:
-    patterns = _RATER_NAME, _RATING_NAME
-    return all(any(_matches(pattern, name) for name in names) for pattern in patterns)
+def _glance(ratings: Ratings) -> Array:
+    """The first rows as floats, raters x rows."""
+    codes = ratings.codes.grid().head(_GLANCE)
+    return np.where(codes < 0, np.nan, ratings.scale.labels[codes])
 
 
-def check_column_names(names: Sequence[Id], name: str) -> list[Raw]:
-    """Refuse the headers of a long or counted table; return those that suggest ids."""
-    items = list(filter(looks_like_id, names))
-    if items and _has_long_names(names):
-        raise _long_table(name, names)
-    if len(names) > 2 and str(names[-1]).lower() in _COUNT_NAMES:
-        raise ValueError(
-            f"{name} has a column {shown(names[-1])}, which looks like counts of "
-            "items, not a rater. Use RaterMatrix(..., frequency=...) or "
-            "OnlineAgreement.from_dataframe, or rename the column."
+def _as_floats(ratings: Ratings) -> Array:
+    return lookup(
+        ratings.scale.labels.astype(float), ratings.codes.grid().matrix, np.nan
+    )
+
+
+def _counts_of(ratings: Ratings, rater: int) -> Array:
+    """How often a column holds each label."""
+    codes = widened(ratings.codes.grid().stored[rater]) + 1
+    return np.bincount(codes, ratings.frequency, ratings.scale.size + 1)[1:]
+
+
+def _refuse_long_table(ratings: Ratings, name: str) -> None:
+    """In a long table, the item and rater columns repeat, but never together."""
+    names, n_rows = ratings.raters or (), ratings.n_rows
+    if n_rows < 2 * _ENOUGH_ITEMS:
+        return
+    named_so = may_name_rater_and_rating(names)
+    sizes = [np.count_nonzero(_counts_of(ratings, at)) for at in range(len(names))]
+    *rest, item = np.argsort(sizes, kind="stable").tolist()
+    # Raters use about equally many labels, where items far outnumber raters.
+    if not (named_so or sizes[item] >= 2 * sizes[rest[-1]]) or 2 * sizes[item] > n_rows:
+        return
+    matrix = ratings.codes.grid().matrix
+    for rater in rest:
+        fills_half = n_rows <= sizes[item] * sizes[rater] <= 2 * n_rows
+        cells = matrix[item] * (ratings.scale.size + 1) + matrix[rater]
+        if fills_half and len(np.unique(cells)) == n_rows:
+            raise long_table(name, names)
+
+
+def _refuse_id_headers(ratings: Ratings, name: str) -> None:
+    names = ratings.raters or ()
+    suspects = [at for at, rater in enumerate(names) if says_id(rater)]
+    # Where every header says id, as in true_id and predicted_id, the labels are ids.
+    for at in suspects if len(suspects) < len(names) else ():
+        own = _counts_of(ratings, at)
+        used = own > 0
+        shared = (
+            ratings.codes.label_totals(ratings.scale.size, ratings.frequency) > own
+        )[used]
+        all_differ = used.sum() >= max(_MOSTLY * own.sum(), 2)
+        if used.any() and (all_differ or shared.mean() < 1 / 2):
+            values = listed(ratings.scale.labels[used], 3)
+            raise ValueError(
+                id_column(name, names[at], f"it is named so, and holds {values}")
+            )
+
+
+def _warn_of_id_values(ratings: Ratings, name: str) -> None:
+    """Whole numbers that all differ, and have nothing to do with the other columns."""
+    scale, table = ratings.scale, None
+    for at in np.flatnonzero(~(_glance(ratings) % 1 > 0).any(axis=1)).tolist():
+        own = scale.labels[_counts_of(ratings, at) > 0]
+        if len(own) < max(_MOSTLY * ratings.n_items, _ENOUGH_ITEMS) or (own % 1).any():
+            continue
+        table = _as_floats(ratings) if table is None else table
+        # A few other columns tell as much as all of them, in linear time.
+        others = table[
+            [other for other in range(len(table))[: _GLANCE + 1] if other != at]
+        ]
+        theirs = others[others == others]
+        if not len(theirs):
+            continue
+        outside = np.mean((own < theirs.min()) | (own > theirs.max())) >= _MOSTLY
+        # A ranking also counts 1, 2, 3, but then another column uses those values too.
+        counts_up = np.ptp(own) == len(own) - 1 and not any(
+            np.isin(own, other).mean() >= _MOSTLY for other in others
         )
-    return items
+        if (outside or counts_up) and not any(
+            _track(table[at], other) for other in others
+        ):
+            reason = f"its values ({listed(own, 3)}) all differ, and follow no others"
+            warn(id_column(name, (ratings.raters or ())[at], reason))
+            return
 
 
-def check_layout(
-    table: RaterColumns, labels: Scale | None, name: str, merged: bool
-) -> None:
-    """Raise if a wide table is really a long one, or still has its id column.
+def _track(first: Array, second: Array) -> bool:
+    both = np.array([first, second])[:, ~np.isnan(first + second)]
+    varied = both.size and np.ptp(both, axis=1).all()
+    return bool(varied and abs(np.corrcoef(both)[0, 1]) > _TRACKING)
 
-    Rows that were `merged` into patterns say nothing by being distinct.
-    """
-    width = len(table.raters)
-    if width < 2:
+
+def may_have_tied_columns(glance: Array, span: float) -> bool:
+    """Whether the first rows (raters x rows) leave `_check_sums` anything to find."""
+    rows = [[x for x in row if x == x] for row in glance.T.tolist()]
+    sums = list(map(sum, rows))
+    if max(sums) - min(sums) <= _ROUNDED_SUM * span:
+        return True
+    if len(glance) < 3 or min(map(len, rows)) < 3:
+        return False
+    return any(
+        all(
+            math.isclose(total, parts * row[-1], rel_tol=_ROUNDED_SUM / 10)
+            for total, row in zip(sums, rows, strict=True)
+        )
+        for parts in (2, len(glance))
+    ) and any(len(set(row)) > 1 for row in rows)
+
+
+def _check_sums(table: Array, ratings: Ratings, name: str) -> None:
+    """Ratings have no fixed sum, and no rater gives the others' total or mean."""
+    rated = ~np.isnan(table).all(axis=0)
+    table, counts = np.nan_to_num(table[:, rated]), ratings.counts[rated]
+    if counts.sum() < _ENOUGH_ITEMS or np.count_nonzero(ratings.label_totals()) < 2:
         return
-    n_rows = table.blocks[0].codes.shape[-1]
-    has_names = not isinstance(table.raters, range)
-    named_ids = check_column_names(table.raters, name) if has_names else []
-    # Ids bring many values, so ordinary tables leave here without a pass over them.
-    most_values = 0 if merged else max([len(block.values) for block in table.blocks])
-    may_be_long = 3 <= width <= _MOST_LONG_COLUMNS and most_values**2 >= n_rows >= 6
-    may_have_ids = most_values >= _MOSTLY * n_rows > 1
-    if not (may_be_long or may_have_ids or named_ids):
+    spread, whole = np.ptp(table, axis=1).max(), not (table % 1).any()
+    if spread and np.ptp(table.sum(axis=0)) <= _ROUNDED_SUM * spread:
+        message = _fixed_sum(table, whole, name)
+        if len(table) > 2 or not whole:
+            raise ValueError(message)
+        warn(f"{message} Two raters who always disagree look the same.")
         return
-    columns = table.columns()
-    if may_be_long and _is_long(columns, _has_long_names(table.raters)):
-        raise _long_table(name, table.raters)
-    for at, rater in enumerate(table.raters):
-        # An unnamed id column is looked for at either end of the table.
-        suspect = rater in named_ids or (may_have_ids and at in (0, width - 1))
-        if not suspect or _is_fractional(columns[at]):
-            continue
-        own = _used(columns[at])
-        if not len(own) or (labels is not None and (labels.codes_of(own) >= 0).all()):
-            continue
-        all_differ = not merged and len(own) >= max(_MOSTLY * n_rows, 2)
-        column, others = columns[at], columns[:at] + columns[at + 1 :]
-        if rater in named_ids:
-            is_id = _is_named_id(column, others, all_differ and is_id_name(rater))
-        else:
-            is_id = all_differ and _is_unnamed_id(column, others)
-        if is_id:
-            reason = f"its values ({listed(own, 3)}) are unlike the other columns'"
-            raise id_column(name, rater, reason)
+    *others, last = table
+    differing = counts @ (np.ptp(others, axis=0) > 0)
+    for summary in (np.sum(others, axis=0), np.mean(others, axis=0)):
+        if (
+            differing >= _ENOUGH_ITEMS
+            and np.abs(summary - last).max() <= _ROUNDED_SUM * spread / 10
+        ):
+            warn(
+                f"Column {shown((ratings.raters or ())[-1])} of {name} is the total or "
+                "the mean of the others, but counts as a rater. Drop it."
+            )
 
 
-def id_column(name: str, column: Id, reason: str) -> ValueError:
-    return ValueError(
-        f"Column {shown(column)} of {name} looks like an item id, not a rater: "
-        f"{reason}. Drop it or make it the index. If it is a rater, rename it and "
-        "list its values in labels=[...]."
+def _fixed_sum(table: Array, whole: bool, name: str) -> str:
+    total = table[:, 0].sum()
+    if not whole:
+        cause = "It looks like probabilities: pass the predicted labels."
+    elif table.max() == total == 1:
+        cause = "It looks like a one-hot indicator matrix: pass .argmax(axis=1)."
+    else:
+        cause = (
+            "For the votes that each label got, use RaterMatrix.from_counts; for a "
+            "ranking in each row, transpose the table."
+        )
+    return (
+        f"Every row of {name} adds up to {total:.3g}, which ratings do not. {cause} If "
+        "they are ratings, list the scale in labels=[...]."
     )
 
 
-def _long_table(name: str, columns: Sequence[Id]) -> ValueError:
-    return ValueError(
-        f"{name} looks like a long table, with a row per rating (columns "
-        f"{listed(columns)}), but one column per rater is expected. Use "
-        "RaterMatrix.from_long(data, item=..., rater=..., rating=...)."
-    )
-
-
-def _is_fractional(column: Factors) -> bool:
-    first = column.codes[:8]
-    values = column.values[first[first >= 0]].tolist()
-    return any(isinstance(x, float) and x % 1 > 0 for x in values)
-
-
-def _used(column: Factors) -> Array:
-    counts = np.bincount(column.codes + 1, minlength=len(column.values) + 1)
-    used = column.values[counts[1:] > 0]
-    if used.dtype != object:
-        return used
-    return used[[not is_missing(value) for value in used.tolist()]]
-
-
-def _numbers(column: Factors) -> Array | None:
-    """The column as floats with NaN, unless it holds something else."""
-    if column.values.dtype != object:
-        return lookup(column.values.astype(float), column.codes, np.nan)
-    values = [np.nan if is_missing(x) else x for x in column.values.tolist()]
-    if not all(isinstance(x, int | float) for x in values):
-        return None
-    return lookup(np.array(values, dtype=float), column.codes, np.nan)
-
-
-def _shared(column: Factors, others: Sequence[Factors]) -> tuple[float, set[Raw]]:
-    """The share of a column's values that others have too, and all their values."""
-    theirs = {x for other in others for x in _used(other).tolist()}
-    spelled = theirs | set(map(str, theirs))
-    own = _used(column).tolist()
-    return sum(value in spelled for value in own) / len(own), theirs
-
-
-def _is_counter(numbers: Array) -> bool:
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    return len(steps) > 0 and bool(np.mean(steps == 1) >= _MOSTLY)
-
-
-def _tracks_another(numbers: Array, others: Sequence[Factors]) -> bool:
-    """Whether numbers rise and fall with another column, as ratings do."""
-    for theirs in map(_numbers, others):
-        if theirs is not None:
-            both = np.array([numbers, theirs])[:, ~np.isnan(numbers + theirs)]
-            varied = both.size and np.ptp(both, axis=1).all()
-            if varied and abs(np.corrcoef(both)[0, 1]) > 0.5:
-                return True
-    return False
-
-
-def _is_named_id(column: Factors, others: Sequence[Factors], plainly: bool) -> bool:
-    """Whether a column whose name suggests ids, of items or clusters, bears it out."""
-    share, _ = _shared(column, others)
-    numbers = _numbers(column)
-    if numbers is None:
-        return share < 0.5
-    if _is_counter(numbers):
-        return plainly or share < 0.5
-    return share < 0.5 and (plainly or not _tracks_another(numbers, others))
-
-
-def _is_unnamed_id(column: Factors, others: Sequence[Factors]) -> bool:
-    """Whether distinct values have too little to do with the others to be ratings."""
-    n_values, numbers = len(_used(column)), _numbers(column)
-    as_fine = any(len(_used(other)) > n_values / 2 for other in others)
-    if as_fine and numbers is not None and not _is_counter(numbers):
-        return False
-    share, theirs = _shared(column, others)
-    their_numbers = [x for x in theirs if isinstance(x, int | float)]
-    coarse = 0 < len(theirs) <= n_values / 2
-    if numbers is None:
-        return not share and (bool(their_numbers) or (coarse and n_values >= 6))
-    if n_values < _ENOUGH_ROWS or share > 0.5:
-        return False
-    if not their_numbers:
-        return bool(theirs)
-    if _is_counter(numbers):
-        # Beside measurements, only a row number unrelated to them gives itself away.
-        return coarse or (len(others) > 1 and not _tracks_another(numbers, others))
-    far_beyond = np.nanmedian(numbers) > 2 * max(map(abs, their_numbers))
-    return coarse and bool(far_beyond) and not _tracks_another(numbers, others)
-
-
-def _is_long(columns: Sequence[Factors], named_so: bool) -> bool:
-    """Whether two columns repeat like item and rater ids, but never together."""
-    n_rows = len(columns[0].codes)
-    keys = [c for c in columns if not _is_fractional(c) and c.codes.min() >= 0]
-    used = [_used(column) for column in keys]
-    for item, rater in permutations(range(len(keys)), 2):
-        n_items, n_raters = len(used[item]), len(used[rater])
-        repeats = max(n_items, n_raters) <= n_rows / 2 and n_items >= n_raters
-        if not repeats or n_items * n_raters < n_rows:
-            continue
-        if isinstance(used[rater][0], str):
-            # Names of raters appear in no other column.
-            names = set(used[rater].tolist())
-            unlike = sum(not names.isdisjoint(u.tolist()) for u in used) == 1
-        else:
-            dense = n_items * n_raters <= 2 * n_rows and n_rows >= 24
-            rest = (u for u in used if u is not used[item])
-            unlike = dense and all(n_items >= 2 * len(u) for u in rest)
-        if unlike or (named_so and n_rows >= 12):
-            pairs = widened(keys[item].codes) * len(keys[rater].values)
-            if len(np.unique(pairs + keys[rater].codes)) >= 0.99 * n_rows:
-                return True
-    return False
+def _warn_of_confusion_matrix(table: Array, name: str) -> None:
+    """A square of counts whose diagonal holds most of each row and column."""
+    twice = 2 * table.diagonal()
+    leads = (twice > table.sum(axis=0)) & (twice > table.sum(axis=1))
+    if table.min() >= 0 and leads.all() and table.sum() >= _ENOUGH_ITEMS * len(table):
+        warn(
+            f"{name} looks like a confusion matrix, but is read as ratings. "
+            f"{CROSS_TABULATION}"
+        )

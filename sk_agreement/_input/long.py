@@ -1,23 +1,25 @@
 """Encode a table that has one row per rating."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from sk_agreement._common import listed, shown, warn
-from sk_agreement._data.codes import Entries
+from sk_agreement._data.codes import Entries, Grid
 from sk_agreement._data.ids import Ids, index_of
-from sk_agreement._data.indexing import fits_table
-from sk_agreement._data.ratings import Ratings
-from sk_agreement._data.scale import Scale
-from sk_agreement._input.encoding import encode
-from sk_agreement._input.factorize import factorize
+from sk_agreement._data.indexing import distinct, fits_table, lookup, widened
+from sk_agreement._data.ratings import Layout, Ratings
+from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._input.encoding import encode, encode_ratings
+from sk_agreement._input.factorize import Factors, factorize, from_objects
 from sk_agreement._input.indexes import check_same_order
+from sk_agreement._input.indicators import gather_sets
 from sk_agreement._input.numbering import is_tidy_text, number_ids
 from sk_agreement._input.shapes import dimensions, named_columns
-from sk_agreement._input.spelling import lookalikes
-from sk_agreement._types import Array, Id, Raw
+from sk_agreement._input.spelling import lookalikes, merge_spellings
+from sk_agreement._types import Array, Duplicates, Id, Rating, Raw
 
 
 class LongColumns(NamedTuple):
@@ -25,89 +27,162 @@ class LongColumns(NamedTuple):
 
     item: list[Raw]
     rater: list[Raw]
-    rating: Raw
+    rating: list[Raw]
 
     @classmethod
-    def of(cls, item: Raw, rater: Raw, rating: Raw) -> "LongColumns":
-        item, rater = (
-            list(names) if isinstance(names, list | tuple) else [names]
-            for names in (item, rater)
+    def of(cls, item: object, rater: object, rating: object) -> "LongColumns":
+        def as_list(names: object) -> list[Raw]:
+            return list(names) if isinstance(names, list | tuple) else [names]
+
+        columns = cls(
+            as_list(item),
+            [] if rater is None else as_list(rater),
+            rating if isinstance(rating, list) else [rating],
         )
-        columns = cls(item, rater, rating)
-        several = isinstance(rating, list)
-        if several or not (item and rater) or len(set(columns.all)) < len(columns.all):
+        named = columns.item and columns.rating and (columns.rater or rater is None)
+        if not named or len(set(columns.all)) < len(columns.all):
             raise ValueError(
-                "item, rater and rating must name different columns, and rating just "
-                f"one, but got item={item}, rater={rater}, rating={rating!r}."
+                "item, rater and rating must name different columns, but got "
+                f"item={item!r}, rater={rater!r}, rating={rating!r}."
             )
         return columns
 
     @property
     def all(self) -> list[Raw]:
-        return [*self.item, *self.rater, self.rating]
+        return [*self.item, *self.rater, *self.rating]
 
-    def check(self, available: Collection[Id]) -> None:
-        roles = {"item": self.item, "rater": self.rater, "rating": [self.rating]}
-        for role, columns in roles.items():
+    def check(self, available: Sequence[Id]) -> None:
+        for role, columns in self._asdict().items():
             for column in columns:
-                if column not in available:
+                if (count := available.count(column)) > 1:
+                    raise ValueError(
+                        f"data has {count} columns named {shown(column)}. Keep only "
+                        f"the one that holds the {role}."
+                    )
+                if not count:
+                    anonymous = " or None if nobody knows who rated" * (role == "rater")
                     raise ValueError(
                         f"data has no column {shown(column)}; its columns are "
-                        f"{listed(available, 10)}. Name the right one with {role}=..., "
-                        "and check the file's separator and header row."
+                        f"{listed(available, 10)}. Name the right one with {role}=..."
+                        f"{anonymous}, and check the file's separator and header row."
                     )
 
 
-def missing_id(role: str, columns: Sequence[Id], where: str) -> ValueError:
+def missing_id(role: str, columns: Sequence[Id], where: str = "") -> ValueError:
     return ValueError(
-        f"data has a rating but no {role} ({listed(columns)}) in {where}. Fill in the "
-        "id or drop the row."
+        f"data has a rating but no {role} ({listed(columns)}){where}. Fill in the id "
+        "or drop the row."
     )
 
 
-def repeated_rating(item: str, rater: str, remedy: str) -> ValueError:
+def repeated_rating(item: Id, rater: Id, first_step: str = "") -> ValueError:
     return ValueError(
-        f"data has more than one rating of item {item} by rater {rater}. {remedy}, or "
-        "tell the repeats apart with a column such as rater=['rater', 'run']."
+        f"data has more than one rating of item {shown(item)} by rater {shown(rater)}. "
+        f"{first_step}If the rows are the labels of one multi-label rating, pass "
+        "duplicates='set'. If they are replicates or corrections, keep one with "
+        "duplicates='first' or 'last'. If they answer different questions, add that "
+        "column to item=[...]."
     )
 
 
 def encode_long(
-    data: Raw, names: LongColumns, labels: Scale | None, duplicates: str
+    data: Raw,
+    names: LongColumns,
+    use: ScaleUse,
+    duplicates: Duplicates,
+    fill_value: Rating,
 ) -> Ratings:
     columns = _columns(data, names)
     row, items = number_ids([factorize(columns[c], "data") for c in names.item])
-    rater, raters = number_ids([factorize(columns[c], "data") for c in names.rater])
-    (code,), scale = encode(
-        [factorize(columns[names.rating], "data")],
-        f"Column {shown(names.rating)} of data",
-        labels.blanks if labels else (),
-    )
+    code, scale = _encode_ratings(columns, names.rating, use, duplicates == "set")
+    rater, raters = np.zeros_like(row), None
+    if names.rater:
+        rater, raters = number_ids([factorize(columns[c], "data") for c in names.rater])
     for role, numbers in (("item", row), ("rater", rater)):
         nameless = np.flatnonzero((numbers < 0) & (code >= 0))
         if len(nameless):
-            raise missing_id(role, getattr(names, role), f"row {nameless[0]}")
-    _warn_of_lookalike_ids(items, raters)
+            raise missing_id(role, getattr(names, role), f" in row {nameless[0]}")
+    warn_of_lookalike_ids(items, "item")
 
     rated = slice(None) if code.min(initial=0) >= 0 else (code >= 0).nonzero()[0]
     row, rater, code = row[rated], rater[rated], code[rated]
-    cell = row * len(raters) + rater
-    if (cell[1:] <= cell[:-1]).any():
-        kept, repeat = _one_per_cell(cell, len(items) * len(raters), duplicates)
+    ids = Ids(items, keyed=True)
+    if raters is None:
+        counts = Entries(row, rater, code, None, len(items), 1).label_counts(scale.size)
+        return Ratings(counts, scale, None, items=ids)
+    warn_of_lookalike_ids(raters, "rater")
+
+    cell, n_cells = row * len(raters) + rater, len(items) * len(raters)
+    if duplicates == "set":
+        cell, owner = distinct(cell, n_cells)
+        sets = gather_sets(owner, code, scale.labels.astype(object), len(cell))
+        (code,), scale = encode([sets], "data")
+        row, rater = np.divmod(cell, len(raters))
+    elif (cell[1:] <= cell[:-1]).any():
+        kept, repeat = _one_per_cell(cell, n_cells, duplicates)
         if repeat is not None and duplicates == "raise":
-            raise repeated_rating(
-                shown(items[row[repeat]]),
-                shown(raters[rater[repeat]]),
-                "Pass duplicates='first' or 'last'",
-            )
+            raise repeated_rating(items[row[repeat]], raters[rater[repeat]])
         row, rater, code = row[kept], rater[kept], code[kept]
-    # Integers may still be views of the user's arrays; a grid is a copy anyway.
-    dense = len(items) * len(raters) <= 2 * len(code)
-    if not dense:
-        row, rater, code = row.copy(), rater.copy(), code.copy()
-    entries = Entries(row, rater, code, None, len(items), len(raters))
-    codes = entries.grid() if dense else entries
-    return Ratings(codes, scale, raters.tolist(), items=Ids(items, keyed=True))
+    ratings = Ratings(
+        Entries(row, rater, code, None, len(items), len(raters)),
+        scale,
+        raters.tolist(),
+        items=ids,
+    )
+    if fill_value is not None:
+        return _filled(ratings, fill_value, use)
+    if is_dense(len(code), n_cells):
+        return ratings._replace(codes=ratings.codes.grid(), layout=Layout.RATERS)
+    # Integers may still be views of the user's arrays.
+    copies = Entries(
+        row.copy(), rater.copy(), code.copy(), None, len(items), len(raters)
+    )
+    return ratings._replace(codes=copies)
+
+
+def is_dense(n_ratings: float, n_cells: float) -> bool:
+    """Whether raters rated most items, like the columns of a wide table."""
+    return n_cells <= 2 * n_ratings
+
+
+def _encode_ratings(
+    columns: Mapping[Id, Raw], names: list[Id], use: ScaleUse, elements: bool
+) -> tuple[Array, Scale]:
+    """The codes of one column, or of the tuples that several make."""
+    parts = []
+    for column in names:
+        name = f"Column {shown(column)} of data"
+        (code,), scale, _ = encode_ratings(
+            [factorize(columns[column], name)], name, use
+        )
+        if len(names) == 1:
+            if elements and scale.kind == "set":
+                raise ValueError(
+                    f"{name} holds sets already, so leave out duplicates='set'."
+                )
+            return widened(code), scale
+        part = Ratings(Grid([code], False), scale, [column])
+        if scale.kind == "text":
+            part = merge_spellings(part)
+        parts.append(Factors(part.codes.grid().matrix[0], part.scale.labels))
+    gaps = np.array([part.codes < 0 for part in parts])
+    for at in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))[:1]:
+        raise ValueError(
+            f"Row {at} of data has only part of a rating ({listed(names)}). Fill in "
+            "the rest, or drop the row."
+        )
+    code, tuples = number_ids(parts)
+    return code, Scale(tuples, "tuple")
+
+
+def _filled(ratings: Ratings, fill_value: Rating, use: ScaleUse) -> Ratings:
+    matrix, name = ratings.dense("fill_value"), "fill_value with the ratings"
+    fill = from_objects([fill_value], "fill_value")
+    (moved, filler), scale = encode(
+        [Factors.of_scale(ratings.scale), fill], name, use.listed_gaps
+    )
+    grid = Grid(lookup(moved, matrix, filler[0]), filler[0] >= 0)
+    return ratings._replace(codes=grid, scale=scale, layout=Layout.RATERS)
 
 
 def _one_per_cell(cell: Array, bound: int, keep: str) -> tuple[Array, int | None]:
@@ -138,8 +213,8 @@ def _columns(data: Raw, names: LongColumns) -> Mapping[Id, Raw]:
             "data must be a dataframe, a dict of columns or a list of records, but "
             f"got {shown(data)}. Read a file first, for example with pandas.read_csv."
         )
+    names.check([name for name, _ in named])
     columns = dict(named)
-    names.check(columns)
     index = None
     for name in names.all:
         column = columns[name]
@@ -165,20 +240,28 @@ def _from_records(records: Sequence[Raw], names: LongColumns) -> Mapping[Id, Raw
         return {name: [record[name] for record in records] for name in names.all}
     except (KeyError, IndexError):
         for record in records:
-            names.check(record if isinstance(record, Mapping) else range(len(record)))
+            names.check(
+                list(record) if isinstance(record, Mapping) else range(len(record))
+            )
         raise
 
 
-def _warn_of_lookalike_ids(items: Array, raters: Array) -> None:
-    for role, ids in (("item", items), ("rater", raters)):
-        values = ids.tolist() if ids.dtype == object else []
-        # Random item ids may differ in case alone, so only stray spaces count.
-        if role == "item" and is_tidy_text(values):
-            continue
-        texts = [value for value in values if type(value) is str]
-        if alike := lookalikes(texts):
-            warn(
-                f"The {role} ids {listed(alike)} differ only in case, surrounding "
-                f"spaces or spelling, and count as different {role}s. Clean them if "
-                "they are the same."
-            )
+def warn_of_lookalike_ids(ids: Array, role: str) -> None:
+    """Ids are never merged, since random ones may differ in case alone."""
+    values = ids.tolist() if ids.dtype == object else []
+    if role == "item" and _are_spelled_alike(values):
+        return
+    if groups := lookalikes([value for value in values if type(value) is str]):
+        warn(
+            f"The {role} ids {listed(list(chain.from_iterable(groups)))} differ only "
+            f"in case, spaces or Unicode form, and count as different {role}s. Clean "
+            "them if they are the same."
+        )
+
+
+def _are_spelled_alike(ids: list[Id]) -> bool:
+    """A quick way to clear many ids: one case throughout, and no stray spaces."""
+    if not is_tidy_text(ids):
+        return False
+    joined = "".join(map(str, ids))
+    return joined.isascii() and (joined == joined.lower() or joined == joined.upper())

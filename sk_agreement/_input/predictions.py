@@ -1,187 +1,246 @@
-"""Models' predictions beside a panel. No model may skip an item unnoticed."""
+"""One policy for predictions beside a panel. No model may skip an item unnoticed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from sk_agreement._common import check_choice, listed, plural, shown
-from sk_agreement._data.ids import refuse_repeats
-from sk_agreement._data.indexing import lookup
-from sk_agreement._data.ratings import HoldsRatings, Ratings, Table
+from sk_agreement._common import listed, plural
+from sk_agreement._data.codes import Grid
+from sk_agreement._data.indexing import lookup, object_array, widened
+from sk_agreement._data.labels import MixedLabels, as_label
+from sk_agreement._data.ratings import Model, Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
-from sk_agreement._input.alignment import check_length, remember_index, rows_by_id
 from sk_agreement._input.encoding import encode
 from sk_agreement._input.factorize import Factors
-from sk_agreement._input.item_data import not_one_label_each, read_labels
-from sk_agreement._input.layout import is_id_name
-from sk_agreement._input.reading import read_panel, read_table, with_predictions
+from sk_agreement._input.folds import Fold
+from sk_agreement._input.models import ONLY_MODEL, split_models
 from sk_agreement._input.scale_rules import on_final_scale
-from sk_agreement._input.shapes import dimensions, named_columns, native
-from sk_agreement._input.wide import split_table
-from sk_agreement._types import Array, Label, Missing, PerItem, Raw
+from sk_agreement._input.shared_labels import check_prediction_shares_labels
+from sk_agreement._input.spelling import match
+from sk_agreement._types import Array, Id, Missing, Raw
 
 
 class Predictions(NamedTuple):
     """Models' answers as the user gave them, and what the task asks of them."""
 
-    # Label arrays by their arguments' names, or else one `table` of models.
-    arguments: Mapping[str, PerItem]
-    table: Table | None = None
+    # By the names of their arguments, which errors use.
+    arguments: Mapping[str, Raw]
     # None where the task has no such option.
     missing: Missing | None = None
+    # The models' names, if they are not those of the arguments.
+    names: Sequence[Id] = ()
     fewest_ratings: int = 1
-    classes: Sequence[Factors] = ()
-    # A scorer's check that the panel holds its fold, whose rows pair by position.
-    check_fold: Callable[[Ratings], None] | None = None
+    # Set by a scorer, which sees one fold at a time.
+    fold: Fold | None = None
+
+    @classmethod
+    def of_models(
+        cls, data: Raw, use: ScaleUse, missing: Missing, fewest_ratings: int = 1
+    ) -> "Predictions":
+        """From the argument `predictions`, which may hold several models."""
+        models = split_models(data, rows_are_answers=use.sets)
+        lone = list(models) == [ONLY_MODEL] and not isinstance(data, Mapping)
+        arguments = {
+            "predictions" if lone else f"predictions[{name!r}]": answers
+            for name, answers in models.items()
+        }
+        return cls(arguments, missing, list(models), fewest_ratings)
 
 
-def read_predictions(
-    data: Table, predictions: Predictions, labels: Scale | None, name: str
-) -> tuple[Ratings, dict[str, Factors]]:
-    """The panel, and each model's labels in the items' order."""
-    if predictions.check_fold is None:
-        check_choice("missing", predictions.missing, get_args(Missing))
-    read = read_table if predictions.fewest_ratings > 1 else read_panel
-    panel = read(data, labels, name)
-    if predictions.check_fold is not None:
-        predictions.check_fold(panel)
-        if panel.items and panel.items.keyed:
-            panel = panel._replace(items=None)
-    if predictions.table is None:
-        return read_each(panel, predictions.arguments)
-    panel, models, answers = read_models(predictions.table, panel)
-    return panel._replace(models=models), answers
+def join(
+    panel: Ratings, answers: Sequence[Factors], use: ScaleUse, name: str
+) -> Ratings:
+    """The panel and the answers, on a scale that holds the labels of them all."""
+    scale = panel.scale
+    own = Factors.of_scale(scale)
+    if scale.is_open:
+        own = own._replace(codes=panel.label_totals().nonzero()[0])
+    listed_gaps = {*scale.listed_gaps, *use.listed_gaps}
+    (moved, *codes), merged = encode([own, *answers], name, listed_gaps)
+    new_codes = np.zeros(scale.size, dtype=np.intp)
+    new_codes[own.codes] = moved
+    checked = scale.checked and merged.size == scale.size
+    merged = merged._replace(checked=checked, distinct=scale.distinct)
+    if not np.array_equal(moved, own.codes):
+        panel = panel.recode(new_codes, merged)
+    return panel._replace(scale=merged, predictions=tuple(codes))
 
 
-def read_each(
-    panel: Ratings, arguments: Mapping[str, object]
-) -> tuple[Ratings, dict[str, Factors]]:
-    """Read label arrays by their arguments' names; the panel remembers an index."""
-    read = {}
-    for name, labels in arguments.items():
-        read[name] = read_labels(labels, panel, name)
-        panel = remember_index(panel, labels)
-    return panel, read
-
-
-def read_models(
-    data: Raw, panel: Ratings
-) -> tuple[Ratings, list[Label], dict[str, Factors]]:
-    """The panel, the models' names, and each one's labels in the items' order."""
-    data, name = native(data), "predictions"
-    panel.require_item_order(name)
-    if isinstance(data, HoldsRatings):
-        models, columns = _from_matrix(data._encoded(), panel)
-    elif dimensions(data) < 2 and not isinstance(data, Mapping):
-        panel, read = read_each(panel, {name: data})
-        return panel, ["model"], read
-    elif (named := named_columns(data, name)) is not None:
-        models = [model for model, _ in named]
-        refuse_repeats(models, name)
-        for column in filter(is_id_name, models):
-            raise ValueError(
-                f"Column {shown(column)} of predictions looks like an item id, not a "
-                "model. Drop it, make it the index or rename it; for a long table use "
-                "RaterMatrix.from_long."
-            )
-        if not named or dimensions(named[0][1]) == 0:
-            raise ValueError(
-                "predictions must map each model's name to its labels, but got "
-                f"{shown(data)}. For labels keyed by item, pass {{'model': labels}}."
-            )
-        panel, read = read_each(panel, {f"{name}[{m!r}]": c for m, c in named})
-        return panel, models, read
-    else:
-        columns = split_table(data, name).columns()
-        check_length(len(columns[0].codes), panel, name)
-        models = list(range(len(columns)))
-        _refuse_probabilities(columns)
-    return (
-        panel,
-        models,
-        {f"{name}[{m!r}]": c for m, c in zip(models, columns, strict=True)},
+def as_second_rater(ratings: Ratings) -> Ratings:
+    """A panel of one and a prediction are just two raters."""
+    grid = ratings.codes.grid()
+    (prediction,) = ratings.predictions
+    complete = grid.complete and prediction.min(initial=0) >= 0
+    return ratings._replace(
+        codes=Grid((grid.stored[0], prediction), complete),
+        predictions=(),
+        raters=(*(ratings.raters or ()), "y2"),
     )
 
 
-def _refuse_probabilities(columns: list[Factors]) -> None:
-    values = columns[0].values
-    if values.dtype.kind != "f" or len(columns) < 2:
-        return
-    sums = sum(values[column.codes] for column in columns)
-    if values[0] >= 0 and np.allclose(sums, 1):
-        raise not_one_label_each("predictions", columns)
-
-
-def _from_matrix(models: Ratings, panel: Ratings) -> tuple[list[Label], list[Factors]]:
-    names = list(models.rater_ids("predictions"))
-    models.require_item_order("predictions")
-    # The panel decides the scale; these labels only have to fit it.
-    labels = models.scale.labels.astype(object)
-    columns = [Factors(codes, labels) for codes in models.codes.grid().columns]
-    own, known = models.items, panel.items
-    if own and known and own.keyed and known.keyed:
-        rows = rows_by_id(own.values, known, "predictions")
-        return names, [column.take(rows) for column in columns]
-    if (
-        own
-        and known
-        and own.values != known.values
-        and {*own.values} == {*known.values}
-    ):
-        raise ValueError(
-            "predictions has the same item ids as the annotations in a different "
-            "order. Make the annotations a RaterMatrix with items=..., or use "
-            "predictions.select(items=...)."
-        )
-    check_length(models.n_rows, panel, "predictions")
-    return names, columns
-
-
-def with_complete_predictions(
+def with_predictions(
     panel: Ratings,
-    predictions: Mapping[str, Factors],
+    answers: Mapping[str, Factors],
     asked: Predictions,
     use: ScaleUse,
+    name: str,
 ) -> Ratings:
     """The items with enough ratings and every prediction, on their final scale."""
-    missing, fewest_ratings, classes = (
-        asked.missing,
-        asked.fewest_ratings,
-        asked.classes,
-    )
-    if use.labels is not None:
-        panel = on_final_scale(panel, use.labels, use.categories)
-    elif use.whole_scale and asked.table is not None:
-        # A stray label from one model would stretch the scale, and flatter them all.
-        panel = on_final_scale(panel, None, use.categories)
-        panel = panel._replace(scale=panel.scale.as_categories(panel.scale.ordered))
-    strays: list[list[Label]] = [[] for _ in predictions]
-    if panel.scale.is_fixed:
-        fitted = [_on_fixed_scale(p, panel.scale, n) for n, p in predictions.items()]
-        strays = [off_scale for _, off_scale in fitted]
-        ratings = panel._replace(predictions=tuple(codes for codes, _ in fitted))
-    else:
-        name = f"{next(iter(predictions))} with the ratings"
-        ratings = with_predictions(panel, [*predictions.values(), *classes], None, name)
-        ratings = ratings._replace(predictions=ratings.predictions[: len(predictions)])
-
-    used = (ratings.codes.sizes >= fewest_ratings) & (ratings.row_weights > 0)
-    for name, own, off_scale in zip(
-        predictions, ratings.predictions, strays, strict=True
-    ):
-        if own.min(initial=0) < 0:
-            if missing != "drop":
-                _refuse_skips(name, used & (own < 0), off_scale, ratings, missing)
-            used &= own >= 0
-    if panel.scale.is_open and not used.all():
+    wanted = panel.codes.sizes >= asked.fewest_ratings
+    if not wanted.all():
         # Predictions of items that do not count must not stretch the scale.
-        ratings = ratings._replace(
-            predictions=tuple(np.where(used, own, -1) for own in ratings.predictions)
+        rows = np.where(wanted, np.arange(panel.n_rows), -1)
+        answers = {model: own.take(rows) for model, own in answers.items()}
+    place = _on_listed_scale if use.labels or panel.scale.is_fixed else _on_open_scale
+    ratings, off_scale = place(panel, answers, asked, use, name)
+
+    refused = [wanted & (own < 0) for own in ratings.predictions]
+    models = [
+        Model(model, _share_answered(ratings, wanted, skipped))
+        for model, skipped in zip(asked.names or answers, refused, strict=True)
+    ]
+    for model, skipped, strays in zip(answers, refused, off_scale, strict=True):
+        if asked.missing in (None, "raise") and skipped.any():
+            raise _skipped_items(model, skipped, strays, ratings, asked)
+        wanted &= ~skipped
+    return ratings._replace(models=models).keep(wanted)
+
+
+def _on_listed_scale(
+    panel: Ratings,
+    answers: Mapping[str, Factors],
+    asked: Predictions,
+    use: ScaleUse,
+    name: str,
+) -> tuple[Ratings, list[Array]]:
+    """The ratings, and for each model its labels that are off the scale."""
+    panel = on_final_scale(panel, use, name)
+    scale, predictions, off_scale = panel.scale, [], []
+    for model, own in answers.items():
+        labels = object_array(
+            [as_label(x, model, scale.listed_gaps) for x in own.values.tolist()]
         )
-    used = used[ratings.row_weights > 0]
-    return on_final_scale(ratings.without_zero_weights(), None, use.categories).keep(
-        used
+        used = np.bincount(widened(own.codes) + 1, minlength=len(labels) + 1)[1:] > 0
+        given = used & np.not_equal(labels, None)
+        new_codes = np.where(given, match(scale, labels), -1)
+        strays = labels[given & (new_codes < 0)]
+        _refuse_unrounded(strays, scale.labels, model, asked)
+        if len(strays) > 1 and new_codes.max() < 0:
+            check_prediction_shares_labels(strays, scale.labels, model, ())
+        predictions.append(lookup(new_codes, own.codes))
+        off_scale.append(strays)
+    return panel._replace(predictions=tuple(predictions)), off_scale
+
+
+def _on_open_scale(
+    panel: Ratings,
+    answers: Mapping[str, Factors],
+    asked: Predictions,
+    use: ScaleUse,
+    name: str,
+) -> tuple[Ratings, list[Array]]:
+    """The same where predictions may bring labels of their own."""
+    classes = asked.fold.classes if asked.fold else []
+    # A part of a table keeps the whole table's labels.
+    inherited = [] if panel.scale.is_open else panel.scale.labels.tolist()
+    sources = list(answers.values())
+    if classes:
+        sources.append(Factors.of_scale(Scale(object_array(classes)).kept()))
+    try:
+        ratings = join(panel, sources, use, f"{next(iter(answers))} with {name}")
+    except MixedLabels:
+        for model, answer in answers.items():  # Name the model that is at fault.
+            join(panel, [answer], use, f"{model} with {name}")
+        raise
+    ratings = ratings._replace(predictions=ratings.predictions[: len(answers)])
+    if ratings.scale.labels.dtype.kind == "f" and (
+        use.categories or use.steps or use.whole_scale
+    ):
+        for model, own in zip(answers, _labels_of_models(ratings), strict=True):
+            _refuse_unrounded(own, ratings.scale.labels[_rated(ratings)], model, asked)
+    ratings = on_final_scale(ratings, use, name, classes)
+
+    scale, rated = ratings.scale, _rated(ratings)
+    known = rated.copy()
+    known[match(scale, object_array(inherited + classes))] = True
+    if (scale.kind != "number" or use.categories) and not use.any_labels:
+        for model, own in zip(answers, _labels_of_models(ratings), strict=True):
+            check_prediction_shares_labels(
+                own, scale.labels[rated if classes else known], model, classes
+            )
+    none_off_scale = [scale.labels[:0]] * len(answers)
+    # A scorer's truth and prediction are two raters, and so share the scale.
+    if known.all() or (asked.fold and len(panel.raters or ()) == 1):
+        return ratings, none_off_scale
+    if not use.whole_scale:
+        return ratings._replace(scale=scale._replace(model_only=~known)), none_off_scale
+    # A stray label from one model would stretch the scale, and flatter them all.
+    off_scale = [own[~known[scale.codes_of(own)]] for own in _labels_of_models(ratings)]
+    new_codes = np.where(known, known.cumsum() - 1, -1)
+    return ratings.recode(
+        new_codes, scale._replace(labels=scale.labels[known])
+    ), off_scale
+
+
+def _rated(ratings: Ratings) -> Array:
+    """Which labels the panel gave."""
+    return ratings.codes.label_totals(ratings.scale.size) > 0
+
+
+def _labels_of_models(ratings: Ratings) -> list[Array]:
+    labels = ratings.scale.labels
+    return [
+        labels[np.bincount(own + 1, minlength=len(labels) + 1)[1:] > 0]
+        for own in ratings.predictions
+    ]
+
+
+def _refuse_unrounded(
+    predicted: Array, labels: Array, model: str, asked: Predictions
+) -> None:
+    """Fractions that are no labels, where the ratings are whole numbers."""
+    fractions = [x for x in predicted.tolist()[:1000] if isinstance(x, float) and x % 1]
+    if not fractions or not all(
+        isinstance(x, int | float) and x % 1 == 0 for x in labels.tolist()
+    ):
+        return
+    remedy = (
+        "pass round_predictions=True to the scorer"
+        if asked.fold
+        else "round them to the nearest label"
+    )
+    raise ValueError(
+        f"{model} holds continuous values ({listed(fractions, 3)}), but the scale has "
+        f"the categories {listed(labels)}. For a regressor's output, {remedy}; for "
+        "probabilities, pass the predicted labels."
+    )
+
+
+def _share_answered(ratings: Ratings, wanted: Array, skipped: Array) -> Array:
+    by, counts = ratings.by, ratings.counts
+    if by is None or by.rows is None:
+        return np.array([1 - counts @ skipped / (counts @ wanted or 1)])
+    refused, asked = (
+        np.bincount(by.rows, counts * x, len(by.pool)) for x in (skipped, wanted)
+    )
+    return np.asarray(1 - refused / np.maximum(asked, 1))
+
+
+def _skipped_items(
+    model: str, skipped: Array, strays: Array, ratings: Ratings, asked: Predictions
+) -> ValueError:
+    items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
+    fault = "is missing"
+    if len(strays):
+        fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
+    remedy = "pass missing='drop' to use only the items that were answered"
+    if asked.missing is None:
+        remedy = "select the answered items yourself, as in y1[answered], y2[answered]"
+    return ValueError(
+        f"{model} {fault} for {plural(len(items), 'item')}: {listed(items)}. Skipping "
+        "hard items would flatter a model. Give every item a label"
+        + ("." if asked.fold else f", or {remedy}.")
     )
 
 
@@ -192,34 +251,3 @@ def require_shared_items(ratings: Ratings) -> None:
             "there is no human agreement to compare with. Have a second annotator "
             "rate some of the items."
         )
-
-
-def _on_fixed_scale(
-    labels: Factors, scale: Scale, name: str
-) -> tuple[Array, list[Label]]:
-    """Codes on the scale, and the labels given that are off it."""
-    (codes,), own = encode([labels], name, scale.blanks)
-    new_codes = scale.codes_of(own.labels)
-    given = np.bincount(codes + 1, minlength=own.size + 1)[1:] > 0
-    return lookup(new_codes, codes), own.labels[given & (new_codes < 0)].tolist()
-
-
-def _refuse_skips(
-    name: str,
-    skipped: Array,
-    strays: list[Label],
-    ratings: Ratings,
-    missing: str | None,
-) -> None:
-    if not skipped.any():
-        return
-    items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
-    fault = "is missing"
-    if strays:
-        fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
-    drop = ", or pass missing='drop' to use the items that all models share"
-    raise ValueError(
-        f"{name} {fault} for {plural(len(items), 'item')}: {listed(items)}. Skipping "
-        "hard items would flatter a model. Give every item a label on the scale, "
-        f"even one that means 'no answer'{drop if missing else ''}."
-    )

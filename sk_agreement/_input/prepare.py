@@ -1,19 +1,30 @@
 """The one way from a task's arguments to ratings that are ready for arithmetic."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
+from sk_agreement._common import check_choice
 from sk_agreement._data.patterns import tally
-from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.ratings import Layout, Ratings, Table
 from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._input.factorize import Factors
 from sk_agreement._input.item_data import with_item_data
+from sk_agreement._input.models import read_each
 from sk_agreement._input.predictions import (
     Predictions,
-    read_predictions,
-    with_complete_predictions,
+    as_second_rater,
+    join,
+    with_predictions,
 )
-from sk_agreement._input.reading import read_ratings
+from sk_agreement._input.reading import (
+    is_pair,
+    read_pair,
+    read_panel,
+    read_raters,
+    read_table,
+)
 from sk_agreement._input.scale_rules import on_final_scale
-from sk_agreement._types import PerItem
+from sk_agreement._input.shapes import dimensions, native
+from sk_agreement._types import Missing, PerItem, Raw
 
 Merge: TypeAlias = Literal["never", "for an interval", "for a score"]
 
@@ -24,6 +35,7 @@ def prepare(
     name: str = "y1",
     *,
     y2: PerItem | None = None,
+    missing: Missing | None = None,
     predictions: Predictions | None = None,
     sample_weight: PerItem | None = None,
     groups: PerItem | None = None,
@@ -32,36 +44,71 @@ def prepare(
 ) -> Ratings:
     """Aligned, weighted ratings on their final scale, with every rule applied.
 
-    `name` is what errors call `data`. Beside it may stand `y2`, as a second rater or
-    a prediction, or the `predictions` of models. `merge` says when identical items
-    may become one row.
+    `name` is what errors call `data`. Beside it may stand `y2`, a second rater or a
+    prediction with its option `missing`, or else the `predictions` of models. `merge`
+    says when identical items may become one row.
     """
-    if predictions is None:
-        ratings = read_ratings(data, y2, use.labels, name)
-    else:
-        ratings, answers = read_predictions(data, predictions, use.labels, name)
-    ratings = with_item_data(ratings, sample_weight, groups, by)
     if predictions is not None:
-        return with_complete_predictions(ratings, answers, predictions, use)
-    ratings = ratings.without_zero_weights()
-    if not _may_merge(ratings, merge):
-        return on_final_scale(ratings, use.labels, use.categories)
-    merged = tally(ratings)
-    final = on_final_scale(merged, use.labels, use.categories)
+        missing = predictions.missing
+    if missing is not None:
+        check_choice("missing", missing, get_args(Missing))
+    ratings, answers = _read(data, y2, predictions, use, name)
+    ratings = with_item_data(ratings, sample_weight, groups, by)
+    if (counting := ratings.rows_that_count()) is not None:
+        ratings = ratings.take(counting)
+        answers = {model: own.take(counting) for model, own in answers.items()}
+    merges = _may_merge(ratings, merge)
+    if answers:
+        asked = predictions or Predictions({}, missing)
+        ratings = with_predictions(ratings, answers, asked, use, name)
+        if asked.fold and len(ratings.raters or ()) == 1:
+            ratings = as_second_rater(ratings)
+        return tally(ratings) if merges else ratings
+    # The rules look at every rating, so they are far cheaper on merged rows.
+    merged = tally(ratings) if merges else ratings
+    final = on_final_scale(merged, use, name)
     # Without its unused labels the scale may have become small enough to merge on.
-    return (
-        tally(final)
-        if merged is ratings and final.scale.size < ratings.scale.size
-        else final
-    )
+    shrank = merged is ratings and final.scale.size < ratings.scale.size
+    return tally(final) if merges and shrank else final
+
+
+def read_batch(y1: Table, y2: PerItem | None, labels: Scale | None) -> Ratings:
+    """Part of a stream. Rules that judge the whole input wait until it is scored."""
+    batch, answers = _read(y1, y2, None, ScaleUse(labels), "y1")
+    if answers:
+        raise ValueError(
+            "update_many takes one table or two label arrays, but got a panel and "
+            "predictions. Add the predictions to the table as another column."
+        )
+    counting = batch.rows_that_count()
+    return batch if counting is None else batch.take(counting)
+
+
+def _read(
+    data: Raw, y2: Raw, predictions: Predictions | None, use: ScaleUse, name: str
+) -> tuple[Ratings, dict[str, Factors]]:
+    """The encoded ratings, and any models' answers in the order of their items."""
+    if y2 is None and predictions is None:
+        return read_raters(data, use, name), {}
+    data, y2 = native(data), native(y2)
+    if predictions is None and is_pair(data, y2):
+        return read_pair(data, y2, use), {}
+    asked = predictions or Predictions({"y2": y2})
+    if asked.fewest_ratings > 1:
+        panel = read_table(data, use, name)
+    else:
+        first = next(iter(asked.arguments.values()))
+        panel = read_panel(data, use, name, use.sets and dimensions(native(first)) == 2)
+    if asked.fold:
+        panel = asked.fold.check(panel, use, name)
+    panel, answers = read_each(panel, asked.arguments, use)
+    if predictions is None and len(panel.raters or ()) == 1:
+        pair = as_second_rater(join(panel, [answers["y2"]], use, "y1 with y2"))
+        return pair._replace(layout=Layout.RATERS), {}
+    return panel, answers
 
 
 def _may_merge(ratings: Ratings, merge: Merge) -> bool:
     if merge == "never" or ratings.cluster is not None or ratings.by is not None:
         return False
     return merge == "for a score" or ratings.sample_weight is None
-
-
-def read_batch(y1: Table, y2: PerItem | None, labels: Scale | None) -> Ratings:
-    """Part of a stream. Rules that judge the whole input wait until it is scored."""
-    return read_ratings(y1, y2, labels).without_zero_weights()

@@ -1,23 +1,27 @@
 """Recognise the shape of a container, and find its columns."""
 
+import sys
 from collections.abc import Iterator, Mapping
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from sk_agreement._data.ids import index_of
+from sk_agreement._data.ids import index_of, is_pandas
 from sk_agreement._data.ratings import HoldsRatings
 from sk_agreement._types import Raw
 
 _PLAIN = (np.ndarray, list)
+_SCALARS = (int, float, str)
 
 
 def native(data: Raw) -> Raw:
-    """Unwrap a Narwhals object, and read an iterator so that it can be read again."""
-    if type(data) in _PLAIN:
+    """Unwrap a Narwhals object or an array API array, and read out an iterator."""
+    if type(data) in _PLAIN or is_pandas(data):
         return data
     if isinstance(data, Iterator):
         return list(data)
+    if hasattr(type(data), "__array_namespace__") and not hasattr(data, "__len__"):
+        return np.asarray(data) if hasattr(data, "__array__") else np.from_dlpack(data)
     wrapped = type(data).__module__.startswith("narwhals.")
     return data.to_native() if wrapped else data
 
@@ -31,8 +35,25 @@ def as_frame(data: Raw) -> Raw:
 
 
 def is_lazy(data: Raw) -> bool:
-    eager = type(data) in _PLAIN or index_of(data) is not None
-    return not eager and isinstance(as_frame(data), nw.LazyFrame)
+    if type(data) in _PLAIN or index_of(data) is not None or _is_arrow_table(data):
+        return False
+    # These may repeat a column's name, which Narwhals refuses.
+    if nw.dependencies.is_dask_dataframe(data) or is_duckdb(data) or is_spark(data):
+        return True
+    return isinstance(as_frame(data), nw.LazyFrame)
+
+
+def is_duckdb(data: object) -> bool:
+    duckdb = sys.modules.get("duckdb")
+    return duckdb is not None and isinstance(data, duckdb.DuckDBPyRelation)
+
+
+def is_spark(data: object) -> bool:
+    return type(data).__module__.startswith("pyspark.sql") and hasattr(data, "toDF")
+
+
+def _is_arrow_table(data: object) -> bool:
+    return nw.dependencies.is_pyarrow_table(data)
 
 
 def dimensions(data: Raw) -> int:
@@ -41,16 +62,16 @@ def dimensions(data: Raw) -> int:
         if data.dtype.names:
             return data.ndim + 1
         return data.ndim
-    if isinstance(data, list | tuple):
+    if isinstance(data, (list, tuple)):
         return 2 if data and is_row(data[0]) else 1
+    if is_pandas(data):
+        return int(data.ndim)
     if isinstance(data, HoldsRatings):
         return 2
     if isinstance(data, Mapping):
         first = next(iter(data.values()), None)
-        return 2 if is_row(first) else 1
-    if index_of(data) is not None:
-        return int(data.ndim)
-    if as_frame(data) is not None:
+        return 2 if is_row(first) or isinstance(first, Mapping) else 1
+    if _is_arrow_table(data) or is_lazy(data) or as_frame(data) is not None:
         return 2
     if isinstance(data, str | bytes | set | frozenset):
         return 0
@@ -58,8 +79,13 @@ def dimensions(data: Raw) -> int:
 
 
 def is_row(value: Raw) -> bool:
-    scalar = isinstance(value, str | bytes | set | frozenset | Mapping)
-    return not scalar and hasattr(value, "__len__") and getattr(value, "ndim", 1) > 0
+    if type(value) in _SCALARS:
+        return False
+    if isinstance(value, str | bytes | set | frozenset | Mapping) or hasattr(
+        value, "as_py"
+    ):
+        return False
+    return bool(getattr(value, "ndim", hasattr(value, "__len__")))
 
 
 def named_columns(data: Raw, name: str) -> list[tuple[Raw, Raw]] | None:
@@ -70,12 +96,17 @@ def named_columns(data: Raw, name: str) -> list[tuple[Raw, Raw]] | None:
         return [(field, data[field]) for field in data.dtype.names]
     if index_of(data) is not None:
         return list(data.items()) if data.ndim == 2 else None
-    frame = as_frame(data)
-    if frame is None:
-        return None
-    if isinstance(frame, nw.LazyFrame):
+    if _is_arrow_table(data):  # Narwhals refuses repeated names.
+        return list(zip(data.column_names, data.columns, strict=True))
+    if is_lazy(data):
         raise ValueError(
             f"{name} needs the items' order, which a lazy frame does not have. "
             "Collect it first."
         )
+    if (frame := as_frame(data)) is None:
+        return None
     return [(column.name, column.to_native()) for column in frame.iter_columns()]
+
+
+def no_items(name: str) -> ValueError:
+    return ValueError(f"{name} has no items. Pass the ratings of at least one.")

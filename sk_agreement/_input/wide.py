@@ -5,33 +5,81 @@ from itertools import chain
 
 import numpy as np
 
-from sk_agreement._common import shown
+from sk_agreement._common import listed, shown
 from sk_agreement._data.codes import Grid
-from sk_agreement._data.ids import Ids, index_of, plain_list
-from sk_agreement._data.labels import EXACT_INTEGERS
-from sk_agreement._data.ratings import Ratings
-from sk_agreement._data.scale import Scale
-from sk_agreement._input.encoding import encode_compactly
+from sk_agreement._data.ids import Ids, index_of, is_pandas, plain_list
+from sk_agreement._data.indexing import object_array, refuse_many_cells
+from sk_agreement._data.labels import (
+    EXACT_INTEGERS,
+    MixedLabels,
+    is_numeral,
+    reads_as_gap,
+)
+from sk_agreement._data.ratings import Layout, Ratings
+from sk_agreement._data.scale import ScaleUse
+from sk_agreement._input.encoding import encode_ratings
 from sk_agreement._input.factorize import Factors, RaterColumns, factorize, from_objects
+from sk_agreement._input.headers import (
+    CROSS_TABULATION,
+    check_header,
+    is_cross_tabulation,
+)
 from sk_agreement._input.indexes import check_same_order
-from sk_agreement._input.layout import check_layout
-from sk_agreement._input.shapes import dimensions, is_row, named_columns
+from sk_agreement._input.shapes import dimensions, is_row, named_columns, native
 from sk_agreement._types import Array, Id, Index, Raw
+
+# Up to this length, a call of pandas' factorize costs more than Python's dictionary.
+_SHORT_COLUMN = 400
 
 
 def encode_table(
-    table: RaterColumns, labels: Scale | None, name: str, merged: bool = False
+    table: RaterColumns, use: ScaleUse, name: str, layout: Layout = Layout.TABLE
 ) -> Ratings:
-    """Put the columns on one scale; `merged` rows are patterns, not items."""
-    if not table.raters:
+    """Put the columns on one scale."""
+    raters, index = table.raters, table.row_index
+    if not raters:
         raise ValueError(f"{name} has no raters. Pass one column for each.")
-    check_layout(table, labels, name, merged)
-    codes, scale, complete = encode_compactly(
-        table.blocks, name, labels.blanks if labels else ()
-    )
+    check_header(raters, name)
+    try:
+        codes, scale, complete = encode_ratings(table.blocks, name, use)
+    except MixedLabels as error:
+        raise ValueError(f"{error} {_where_the_text_is(table)}".strip()) from None
     grid = Grid(codes if len(codes) > 1 else np.atleast_2d(codes[0]), complete)
-    items = None if table.row_index is None else Ids(table.row_index, keyed=False)
-    return Ratings(grid, scale, table.raters, items=items)
+    keyed = isinstance(index, np.ndarray)  # the keys of nested mappings
+    counts = scale.labels.dtype.kind == "i" and use.labels is None and not keyed
+    if (
+        counts
+        and index is not None
+        and is_cross_tabulation(index, raters)
+        and grid.matrix.min() >= 0
+    ):
+        raise ValueError(
+            f"{name} has the same labels on its rows as on its columns "
+            f"({listed(raters, 3)}). {CROSS_TABULATION} If these are ratings, list "
+            "their scale in labels=[...]."
+        )
+    items = None if index is None else Ids(index, keyed)
+    return Ratings(grid, scale, raters, items=items, layout=layout)
+
+
+def _where_the_text_is(table: RaterColumns) -> str:
+    """Name the columns that hold text, in a table that also holds something else."""
+    found, is_id = [], False
+    for rater, column in zip(table.raters, table.columns(), strict=True):
+        used = column.values[np.unique(column.codes[column.codes >= 0])].tolist()
+        texts = [x for x in used if isinstance(x, str) and not reads_as_gap(x)]
+        if texts:
+            found.append(rater)
+            words = not any(map(is_numeral, texts))
+            is_id |= words and 2 * len(texts) > len(column.codes)
+    if is_id:
+        return f"The text is in {listed(found)}, which looks like an item id: drop it."
+    if not found:
+        return ""
+    return (
+        f"The text is in {listed(found)}. Drop any column that is not a rater; for a "
+        "long table, with a row per rating, use RaterMatrix.from_long."
+    )
 
 
 def split_table(data: Raw, name: str) -> RaterColumns:
@@ -53,16 +101,31 @@ def split_table(data: Raw, name: str) -> RaterColumns:
         array = np.asanyarray(data)
         return _from_block(array, range(array.shape[1]), name)
     raters = [rater for rater, _ in named]
+    if named and all(isinstance(column, Mapping) for _, column in named):
+        return _from_nested(named, name)
     if index is None:
         for rater, column in named:
-            if dimensions(column) != 1 or isinstance(column, Mapping):
+            own = f"{name}[{shown(rater)}]"
+            if isinstance(column, Mapping) or not (
+                dimensions(column) == 1 or isinstance(column, list)
+            ):
                 raise ValueError(
-                    f"{name}[{shown(rater)}] must be one label per item, but got "
-                    f"{shown(column)}. Pass {{rater: labels}}, or use "
+                    f"{own} must be one label per item, but got {shown(column)}. Pass "
+                    "{rater: labels} or {rater: {item: label}}, or use "
                     "RaterMatrix.from_long."
                 )
-            index = check_same_order(index, index_of(column), f"{name}[{shown(rater)}]")
+            index = check_same_order(index, index_of(column), own)
     return RaterColumns(factorize_columns(named, name), raters, index)
+
+
+def _from_nested(
+    named: Sequence[tuple[Id, Mapping[Id, Raw]]], name: str
+) -> RaterColumns:
+    """From {rater: {item: label}}; the items keep their order of first appearance."""
+    items = list(dict.fromkeys(item for _, labels in named for item in labels))
+    refuse_many_cells(len(items), len(named), name)
+    blocks = [from_objects(list(map(labels.get, items)), name) for _, labels in named]
+    return RaterColumns(blocks, [rater for rater, _ in named], object_array(items))
 
 
 def _from_block(
@@ -79,6 +142,8 @@ def _as_numbers(frame: Raw) -> Array | None:
         return None
     if len(types) == 1 and isinstance(next(iter(types)), np.dtype):
         return np.asarray(frame)
+    if any(each.kind == "f" and each.itemsize < 8 for each in types):
+        return None  # Widening would add digits to a float32.
     numbers: Array = frame.to_numpy(float, na_value=np.nan)
     largest = (
         np.fmax.reduce(numbers, None, initial=0),
@@ -96,11 +161,28 @@ def factorize_columns(named: Sequence[tuple[Raw, Raw]], name: str) -> list[Facto
                 f"{shown(rater)} has {len(column):,}. Give each the same items, with "
                 "None for a missing rating."
             )
-    floats = [_as_floats(column) for _, column in named]
-    if floats and all(column is not None for column in floats):
+    columns = [column for _, column in named]
+    return factorize_together(columns, len(columns[0]), name) if named else []
+
+
+def factorize_together(
+    columns: Sequence[Raw], n_items: int, name: str
+) -> list[Factors]:
+    """Factorize columns of one length, as one block where that is quicker."""
+    if n_items <= _SHORT_COLUMN and all(map(_is_pandas_text, columns)):
+        block = from_objects(
+            [x for column in columns for x in np.asarray(column.array).tolist()], name
+        )
+        return [block._replace(codes=block.codes.reshape(len(columns), -1))]
+    floats = list(map(_as_floats, columns))
+    if all(c is not None and c.dtype == columns[0].dtype for c in floats):
         # Continuous columns are sorted once together, not each and then again.
         return [factorize(np.array(floats), name)]
-    return [factorize(column, name) for _, column in named]
+    return [factorize(column, name) for column in columns]
+
+
+def _is_pandas_text(column: Raw) -> bool:
+    return is_pandas(column) and column.dtype.name in ("str", "string", "object")
 
 
 def _as_floats(column: Raw) -> Array | None:
@@ -114,7 +196,7 @@ def _as_floats(column: Raw) -> Array | None:
 def _from_rows(rows: Sequence[Raw], name: str) -> RaterColumns:
     width = len(rows[0])
     if not set(map(type, rows)) <= {list, tuple}:
-        rows = [plain_list(row, name) if is_row(row) else [row] for row in rows]
+        rows = [plain_list(native(row), name) if is_row(row) else [row] for row in rows]
     if set(map(len, rows)) != {width}:
         at = next(at for at, row in enumerate(rows) if len(row) != width)
         raise ValueError(

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from types import ModuleType
 
 import narwhals.stable.v2 as nw
 
 from sk_agreement._common import check_choice, require
 from sk_agreement._data.indexing import object_array
 from sk_agreement._data.labels import EXACT_INTEGERS, in_natural_order
-from sk_agreement._types import Array, Backend, Cell, Id, NativeFrame
+from sk_agreement._types import Backend, Cell, Id, NativeFrame
 
 
 def make_frame(
@@ -20,16 +21,19 @@ def make_frame(
     check_choice("backend", backend, ("pandas", "polars", "pyarrow"))
     library = require(backend, f"to_dataframe(backend={backend!r})")
     if backend == "pandas":
-        data = {name: _for_pandas(values) for name, values in columns.items()}
+        data = {name: _for_pandas(values, library) for name, values in columns.items()}
         return library.DataFrame(data, index=index)
     typed = {str(name): _for_arrow(values) for name, values in columns.items()}
     return nw.from_dict(typed, backend=library).to_native()
 
 
-def _for_pandas(values: Sequence[Cell]) -> Sequence[Cell] | Array:
+def _for_pandas(values: Sequence[Cell], pandas: ModuleType) -> object:
     # Beside a gap, pandas would turn integers into floats and round large ones.
-    large = any(type(x) is int and abs(x) > EXACT_INTEGERS for x in values)
-    return object_array(values) if large else _storable(values)
+    largest = max((abs(x) for x in values if type(x) is int), default=0)
+    if largest <= EXACT_INTEGERS:
+        return _storable(values)
+    whole = all(x is None or type(x) is int for x in values) and largest < 2**63
+    return pandas.array(values, dtype="Int64") if whole else object_array(values)
 
 
 def _storable(values: Sequence[Cell]) -> Sequence[Cell]:

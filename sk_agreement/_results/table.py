@@ -147,10 +147,3 @@ def estimate_columns(
 ) -> dict[str, list[Cell]]:
     """Some fields of the estimates, as columns."""
     return {name: [getattr(each, name) for each in estimates] for name in names}
-
-
-def row_key(*parts: Id) -> Id:
-    """A row's key: its one part, a tuple of several, or None."""
-    if len(parts) > 1:
-        return parts
-    return parts[0] if parts else None

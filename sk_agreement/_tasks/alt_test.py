@@ -92,7 +92,11 @@ def alt_test(
         check_choice("scoring", scoring, ("accuracy", "neg_rmse"), " or a function")
     check_between("q_fdr", q_fdr, 0, 1, 0.05)
     check_count("min_items", min_items, 2)
-    use = ScaleUse(declare(labels), categories=scoring == "accuracy")
+    use = ScaleUse(
+        declare(labels), categories=scoring == "accuracy", any_labels=callable(scoring)
+    )
+    if scoring == "neg_rmse":
+        use = use._replace(order="scoring='neg_rmse'", distances=True)
     model = Predictions({"y_pred": y_pred}, missing=missing, fewest_ratings=2)
     ratings = prepare(annotations, use, "annotations", predictions=model, groups=groups)
     annotators = list(ratings.rater_ids("alt_test"))

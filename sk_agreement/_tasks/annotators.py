@@ -97,7 +97,7 @@ def compare_to_annotators(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress
     )
-    answers = Predictions({}, predictions, missing, fewest_ratings=2)
+    answers = Predictions.of_models(predictions, chosen.use, missing, fewest_ratings=2)
     ratings = prepare(
         annotations,
         chosen.use,
@@ -108,18 +108,17 @@ def compare_to_annotators(
     )
     require_shared_items(ratings)
 
-    models = ratings.models
-    distance = coefficient.distance(ratings.scale)
+    models = [model.name for model in ratings.models]
     scores, differences = [], []
     with WarningLog("model") as log:
-        estimate = partial(estimate_ratings, chosen, log=log, distance=distance)
+        estimate = partial(estimate_ratings, chosen, log=log)
         humans = estimate(
-            ratings._replace(predictions=()),
+            ratings.of_models(),
             settings._replace(method="analytic"),
             contrast=HUMANS,
         )
         for at in settings.steps(range(len(models)), "model"):
-            own = ratings._replace(predictions=ratings.predictions[at : at + 1])
+            own = ratings.of_models(at)
             scores.append(estimate(own, settings, row=models[at]))
             differences.append(
                 estimate(own, settings, row=models[at], contrast=MODEL_MINUS_HUMANS)

@@ -4,7 +4,13 @@ import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import score, score_measurements, usable
+from sk_agreement._coefficients.scoring import (
+    distortion,
+    score,
+    score_measurements,
+    usable,
+)
+from sk_agreement._common import warn
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._inference.estimates import undefined_score
 from sk_agreement._input.measurements import read_measurements
@@ -38,4 +44,8 @@ def evaluate(
 def score_ratings(metric: Metric, ratings: Ratings) -> float:
     used = usable(metric.coefficient, ratings)
     value = score(metric.coefficient, used)
-    return value if value == value else undefined_score(metric, used)
+    if value != value:
+        return undefined_score(metric, used)
+    if caveat := distortion(metric.coefficient, used):
+        warn(caveat)
+    return value

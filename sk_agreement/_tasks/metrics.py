@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sk_agreement._coefficients import alpha, continuous, kappa, kendall
+from sk_agreement._coefficients import alpha, continuous, kappa, kendall, rater_kappas
 from sk_agreement._data.ratings import Table
 from sk_agreement._tasks.evaluation import evaluate
 from sk_agreement._tasks.registry import registered
@@ -53,7 +53,7 @@ def percent_agreement_score(
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 
-@registered(kappa.Cohen)
+@registered(rater_kappas.Cohen)
 def cohen_kappa_score(
     y1: Table,
     y2: PerItem | None = None,
@@ -100,11 +100,11 @@ def cohen_kappa_score(
     >>> round(cohen_kappa_score([1, 2, 3, 4], [1, 2, 2, 4], weights="quadratic"), 3)
     0.9
     """
-    coefficient = kappa.Cohen(weights)
+    coefficient = rater_kappas.Cohen(weights)
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 
-@registered(kappa.Conger)
+@registered(rater_kappas.Conger)
 def conger_kappa_score(
     y1: Table,
     y2: PerItem | None = None,
@@ -149,11 +149,11 @@ def conger_kappa_score(
     >>> round(conger_kappa_score([[1, 1, 1], [2, 2, 1], [2, 2, 2], [1, 1, 1]]), 3)
     0.667
     """
-    coefficient = kappa.Conger(weights)
+    coefficient = rater_kappas.Conger(weights)
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 
-@registered(kappa.Light)
+@registered(rater_kappas.Light)
 def light_kappa_score(
     y1: Table,
     y2: PerItem | None = None,
@@ -198,7 +198,7 @@ def light_kappa_score(
     >>> round(light_kappa_score([[1, 1, 1], [2, 2, 1], [2, 2, 2], [1, 1, 1]]), 3)
     0.667
     """
-    coefficient = kappa.Light(weights)
+    coefficient = rater_kappas.Light(weights)
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import NO_VARIATION
+from sk_agreement._coefficients.scoring import NO_DENOMINATOR
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._inference.estimates import replace_undefined
 from sk_agreement._inference.pairwise import score_each_pair
@@ -70,7 +70,7 @@ def table_of_pairs(chosen: Metric, table: Ratings) -> AgreementTable:
     with WarningLog("the pair") as log:
         for pair in np.flatnonzero(np.isnan(scores)).tolist():
             names_of_pair = first[pair], second[pair]
-            scores[pair] = replace_undefined(chosen, NO_VARIATION, log, names_of_pair)
+            scores[pair] = replace_undefined(chosen, NO_DENOMINATOR, log, names_of_pair)
     columns = {
         "rater_a": first,
         "rater_b": second,

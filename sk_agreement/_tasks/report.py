@@ -1,44 +1,39 @@
 """Several coefficients with their intervals, for each target and group."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal
 
 from sk_agreement._coefficients.alpha import Krippendorff
 from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
+from sk_agreement._coefficients.weights import SET_DISTANCES
+from sk_agreement._common import listed, shown
+from sk_agreement._data.ids import row_key
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.estimates import estimate_ratings
-from sk_agreement._inference.problem import count_raters
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.encoding import declare
 from sk_agreement._input.prepare import prepare
-from sk_agreement._input.scale_rules import on_final_scale
-from sk_agreement._input.shapes import dimensions
-from sk_agreement._results.estimate import Estimate
-from sk_agreement._results.table import AgreementTable, estimate_columns, row_key
-from sk_agreement._tasks.registry import resolve_all
+from sk_agreement._input.shapes import dimensions, is_row
+from sk_agreement._results.table import AgreementTable, estimate_columns
+from sk_agreement._tasks.report_metrics import Choice
 from sk_agreement._types import (
     Cell,
     Id,
     Level,
     Method,
     Metrics,
+    Missing,
     PerItem,
     Raw,
     Seed,
     Values,
-    Weights,
 )
 
-_WEIGHTS_AT_LEVEL: dict[Level, Weights] = {
-    "nominal": None,
-    "ordinal": "linear",
-    "interval": "quadratic",
-    "ratio": "quadratic",
-}
 _NUMBERS = ("score", "standard_error", "ci_lower", "ci_upper")
 
 
@@ -47,9 +42,10 @@ def agreement_report(
     y2: PerItem | None = None,
     *,
     metrics: Metrics | None = None,
-    level: Level = "nominal",
+    level: Level | Mapping[Id, Level] = "nominal",
     labels: Values | None = None,
     by: PerItem | None = None,
+    missing: Missing = "raise",
     method: Method | Literal["analytic"] | None = "auto",
     groups: PerItem | None = None,
     sample_weight: PerItem | None = None,
@@ -62,8 +58,8 @@ def agreement_report(
     """A table of coefficients with standard errors and intervals.
 
     `y1` may also map the names of several targets to their tables. Then `y2`,
-    `level`, `labels`, `by`, `groups` and `sample_weight` may each be a mapping with
-    the same keys, or one value for all.
+    `level`, `labels`, `by`, `groups` and `sample_weight` may each be one value for
+    all, or a mapping for some or all of the targets.
 
     Parameters
     ----------
@@ -72,9 +68,9 @@ def agreement_report(
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
     metrics : list or dict, optional
-        The metrics, or ``{row name: metric}``. By default percent agreement, Cohen
-        (Conger for more raters), Fleiss, AC1 (AC2 when weighted) and alpha, plus
-        Kendall's W for a complete ordinal table.
+        The metrics, or ``{row name: metric}``. By default exact and weighted
+        agreement, Cohen (Conger for more raters), Fleiss, AC1 (AC2 when weighted) and
+        alpha, plus Kendall's W for a complete ordinal table and the ICC for numbers.
     level : str or callable
         Alpha's level. It also sets the others' weights: none for "nominal", linear
         for "ordinal", quadratic for "interval" and "ratio", else the same distance.
@@ -84,6 +80,9 @@ def agreement_report(
     by : array-like of shape (n_items,), optional
         Report on the items of each value apart, on the scale of all. A group that
         is too small or undefined gets a row of NaN and a warning.
+    missing : {"raise", "drop"}
+        Beside a panel, a missing prediction raises, because skipping hard items
+        flatters a model. "drop" uses the items that were answered.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
         As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
     groups : array-like of shape (n_items,), optional
@@ -123,102 +122,124 @@ def agreement_report(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, methods
     )
-    has_targets = (
-        isinstance(y1, Mapping) and dimensions(next(iter(y1.values()), 0)) == 2
-    )
+    if isinstance(metrics, Iterator):
+        metrics = list(metrics)
+    given = {
+        "y2": y2,
+        "level": level,
+        "labels": labels,
+        "by": by,
+        "groups": groups,
+        "sample_weight": sample_weight,
+    }
+    has_targets = _holds_targets(y1, level, options)
     targets: Raw = y1 if has_targets else {None: y1}
     keys = ["target"] * has_targets + ["group"] * (by is not None)
 
-    arguments: list[Raw] = [y2, level, labels, by, groups, sample_weight]
     rows: list[dict[str, Cell]] = []
-    estimates: list[Estimate] = []
     with WarningLog(" and ".join(keys)) as log:
-        for target, table in targets.items():
-            second, own_level, own_labels, own_by, own_groups, weight = (
-                x[target] if has_targets and _is_per_target(x, targets) else x
-                for x in arguments
-            )
-            candidates = _choose(metrics, own_level, None, options).values()
-            categories = any(m.use.categories and not m.labels for m in candidates)
-            ratings = prepare(
-                table,
-                ScaleUse(declare(own_labels), categories),
-                f"y1[{target!r}]" if has_targets else "y1",
-                y2=second,
-                sample_weight=weight,
-                groups=own_groups,
-                by=own_by,
-                merge="for an interval",
-            )
-            chosen = _choose(metrics, own_level, ratings, options)
-            results = _estimates(
-                chosen, ratings.by_group(), settings, log, [target] * has_targets
-            )
-            for group, described, estimate in results:
-                rows.append(
-                    {"target": target, "group": group, "level": _name(own_level)}
-                    | described
+        for number, (target, table) in enumerate(targets.items()):
+            own = _arguments_for(target, targets, given) if has_targets else given
+            own_settings = settings.for_part(number) if has_targets else settings
+            with _naming(target):
+                rows += _rows(
+                    target, table, own, metrics, missing, options, own_settings, log
                 )
-                estimates.append(estimate)
-    return _as_table(rows, estimates, keys, settings)
+    return _as_table(rows, keys, settings)
 
 
-def _is_per_target(argument: object, targets: Mapping[Id, Cell]) -> bool:
-    return isinstance(argument, Mapping) and argument.keys() >= targets.keys()
-
-
-def _choose(
-    metrics: Raw,
-    level: Level,
-    ratings: Ratings | None,
-    options: Mapping[str, object],
-) -> dict[str, Metric]:
-    Krippendorff(level)  # checks the level
-    weights = options.get("weights", _WEIGHTS_AT_LEVEL.get(level, level))
-    if metrics is None:
-        metrics = ["percent_agreement"]
-        if ratings and (ratings.predictions or ratings.raters is not None):
-            two = ratings.predictions or count_raters(ratings) <= 2
-            metrics.append("cohen" if two else "conger")
-        metrics += ["fleiss", "ac1" if weights is None else "ac2", "krippendorff"]
-        if level == "ordinal" and ratings and _is_complete_table(ratings):
-            metrics.append("kendall")
-    defaults = {"level": level} | ({} if weights is None else {"weights": weights})
-    return resolve_all(metrics, options, defaults)
-
-
-def _is_complete_table(ratings: Ratings) -> bool:
-    if ratings.predictions or ratings.raters is None:
+def _holds_targets(y1: Raw, level: object, options: Mapping[str, object]) -> bool:
+    """Whether a mapping holds tables, and not the columns of one."""
+    if not isinstance(y1, Mapping):
         return False
-    sizes = ratings.codes.sizes
-    return bool(((sizes == 0) | (sizes == count_raters(ratings))).all())
+    first = next(iter(y1.values()), 0)
+    on_sets = any(
+        x in SET_DISTANCES
+        for x in (level, options.get("weights"))
+        if isinstance(x, str)
+    )
+    if on_sets and isinstance(first, list):
+        # One rater's lists of tags, unless the cells are sets themselves.
+        return any(
+            isinstance(x, set | frozenset | list)
+            for row in first
+            if is_row(row)
+            for x in row
+        )
+    if isinstance(first, Mapping) and not any(
+        isinstance(x, Mapping) for x in first.values()
+    ):
+        # Raters' columns are equally long, where one rater's lists of tags need not be.
+        return all(map(is_row, first.values())) and not on_sets
+    return dimensions(first) == 2
 
 
-def _estimates(
-    metrics: Mapping[str, Metric],
-    parts: Mapping[Id, Ratings],
+def _arguments_for(
+    target: Id, targets: Mapping[Id, Raw], given: Mapping[str, Raw]
+) -> dict[str, Raw]:
+    own = dict(given)
+    for name, argument in given.items():
+        if not isinstance(argument, Mapping):
+            continue
+        unknown = [key for key in argument if key not in targets]
+        # Anything per item may instead be keyed by the items' ids.
+        if name not in ("level", "labels") and len(unknown) == len(argument):
+            continue
+        if unknown:
+            raise ValueError(
+                f"{name} has the key {listed(unknown)}, but the targets are "
+                f"{listed(targets)}. Correct it, or leave it out."
+            )
+        own[name] = argument.get(target, "nominal" if name == "level" else None)
+    return own
+
+
+@contextmanager
+def _naming(target: Id) -> Iterator[None]:
+    """Say in any error which target it is about."""
+    try:
+        yield
+    except ValueError as error:
+        if target is None:
+            raise
+        raise ValueError(f"Target {shown(target)}: {error}") from None
+
+
+def _rows(
+    target: Id,
+    table: Table,
+    given: Mapping[str, Raw],
+    metrics: Metrics | None,
+    missing: Missing,
+    options: Mapping[str, object],
     settings: Settings,
     log: WarningLog,
-    target: list[Id],
-) -> Iterator[tuple[Cell, dict[str, Cell], Estimate]]:
-    """Each group's estimate of each metric, with the columns that describe it."""
+) -> Iterator[dict[str, Cell]]:
+    """One target's estimate of each metric in each group, with what describes it."""
+    choice = Choice(metrics, given["level"], options)
+    per_item = {name: given[name] for name in ("y2", "by", "groups", "sample_weight")}
+
+    def read(use: ScaleUse) -> Ratings:
+        return prepare(table, use, missing=missing, merge="for an interval", **per_item)
+
+    ratings = read(choice.use(declare(given["labels"])))
+    chosen = choice.for_ratings(ratings)
+    parts = ratings.by_group()
+    # A partial may have declared labels for its own metric.
+    own_parts = {name: read(m.use).by_group() for name, m in chosen.items() if m.labels}
     distances: dict[str, Distance] = {}
-    for group, part in settings.steps(parts.items(), "group"):
-        row = row_key(*target) if group is None else row_key(*target, group)
-        for name, metric in metrics.items():
-            coefficient = metric.coefficient
-            used = usable(
-                coefficient,
-                on_final_scale(part, metric.labels, metric.use.categories)
-                if metric.labels
-                else part,
-            )
+    for number, group in enumerate(settings.steps(parts, "group")):
+        key = row_key(*(part for part in (target, group) if part is not None))
+        drawing = settings if group is None else settings.for_part(number)
+        for name, metric in chosen.items():
+            used = usable(metric.coefficient, own_parts.get(name, parts)[group])
             if used.n_rows and name not in distances:
-                distances[name] = coefficient.distance(used.scale)
+                distances[name] = metric.coefficient.distance(used.scale)
             estimate = estimate_ratings(
-                metric, used, settings, log, row, distance=distances.get(name)
+                metric, used, drawing, log, key, distance=distances.get(name)
             )
-            yield group, _describe(name, metric, used), estimate
+            described = {"target": target, "group": group, "level": _name(choice.level)}
+            yield described | _describe(name, metric, used) | {"estimate": estimate}
 
 
 def _name(option: object) -> str | None:
@@ -243,10 +264,11 @@ def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Cell]:
 
 def _as_table(
     rows: list[dict[str, Cell]],
-    estimates: list[Estimate],
     keys: list[str],
     settings: Settings,
 ) -> AgreementTable:
+    estimates = [row["estimate"] for row in rows]
+
     def described(*names: str) -> dict[str, list[Cell]]:
         return {name: [row[name] for row in rows] for name in names}
 

@@ -1,28 +1,26 @@
 """Scorers for cross-validation and model selection."""
 
-from collections.abc import Callable, Sequence
 from typing import Self
 
-import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._common import listed, plural, shown
+from sk_agreement._common import shown
 from sk_agreement._data.ids import index_of
-from sk_agreement._data.patterns import tally
-from sk_agreement._data.ratings import Ratings, Table
-from sk_agreement._data.scale import Origin
-from sk_agreement._input.factorize import Factors, factorize
-from sk_agreement._input.predictions import (
-    Predictions,
-)
+from sk_agreement._data.ratings import Table
+from sk_agreement._input.folds import Fold, classes_of
+from sk_agreement._input.predictions import Predictions
 from sk_agreement._input.prepare import prepare
-from sk_agreement._input.reading import pair_if_single
+from sk_agreement._input.shapes import native
 from sk_agreement._tasks.evaluation import score_ratings
 from sk_agreement._tasks.registry import resolve, resolve_all
-from sk_agreement._types import Index, MetricLike, Metrics, PerItem, Raw
+from sk_agreement._types import MetricLike, Metrics, PerItem, Raw
+
+# What scikit-learn reads from a scorer beyond its public methods. The threshold tuner
+# and LogisticRegressionCV take the first three, and searches ask the last.
+_READ_BY_SCIKIT_LEARN = ("_score_func", "_sign", "_kwargs", "_accept_sample_weight")
 
 
 class _AgainstTruth:
@@ -32,86 +30,63 @@ class _AgainstTruth:
         self.metric, self.__name__ = metric, metric.coefficient.name
 
     def __call__(
-        self, y_true: Table, y_pred: Raw, sample_weight: PerItem | None = None
+        self, y_true: Table, y_pred: PerItem, sample_weight: PerItem | None = None
     ) -> float:
         return self.score(y_true, y_pred, sample_weight)
 
     def score(
         self,
-        y_true: Table,
+        y_true: Raw,
         y_pred: Raw,
         sample_weight: PerItem | None = None,
-        estimator: BaseEstimator = None,
+        estimator: BaseEstimator | None = None,
         X: object = None,
+        annotations: Table | None = None,
     ) -> float:
-        return self._against(
-            y_true, "y_true", y_pred, sample_weight, estimator, lambda panel: None
-        )
-
-    def _against(
-        self,
-        truth: Table,
-        name: str,
-        y_pred: Raw,
-        sample_weight: PerItem | None,
-        estimator: BaseEstimator,
-        check: Callable[[Ratings], None],
-    ) -> float:
-        plain = y_pred if index_of(y_pred) is None else y_pred.to_numpy()
-        predictions = Predictions(
-            {"The prediction": plain}, classes=_classes(estimator), check_fold=check
-        )
+        name, truth = self._truth(y_true, annotations)
+        # Everything in a fold follows the rows of X, whatever its index.
+        y_pred = native(y_pred) if index_of(y_pred) is None else y_pred.to_numpy()
+        n_items = y_pred.shape[0] if hasattr(y_pred, "shape") else len(y_pred)
+        fold = Fold(classes_of(estimator), n_items, X, y_true)
         ratings = prepare(
             truth,
             self.metric.use,
             name,
-            predictions=predictions,
+            predictions=Predictions({"The prediction": y_pred}, fold=fold),
             sample_weight=sample_weight,
+            merge="for a score",
         )
-        return score_ratings(self.metric, tally(pair_if_single(ratings)))
+        return score_ratings(self.metric, ratings)
+
+    def _truth(self, y_true: Table, annotations: Table | None) -> tuple[str, Table]:
+        if annotations is not None:
+            raise ValueError(
+                "agreement_scorer scores against y. For annotations, use "
+                "annotator_scorer."
+            )
+        return "y_true", y_true
 
 
 class _AgainstAnnotators(_AgainstTruth):
     def __call__(
         self,
         y_true: Table,
-        y_pred: Raw,
+        y_pred: PerItem,
         sample_weight: PerItem | None = None,
         annotations: Table | None = None,
     ) -> float:
         return self.score(y_true, y_pred, sample_weight, annotations=annotations)
 
-    def score(
-        self,
-        y_true: Table,
-        y_pred: Raw,
-        sample_weight: PerItem | None = None,
-        estimator: BaseEstimator = None,
-        X: object = None,
-        annotations: Table | None = None,
-    ) -> float:
+    def _truth(self, y_true: Table, annotations: Table | None) -> tuple[str, Table]:
         if annotations is None:
             _require_routing()
             raise ValueError(
                 "annotator_scorer got no annotations. Pass them as metadata: "
                 "search.fit(X, y, annotations=ratings), or cross_validate(..., "
-                "params={'annotations': ratings})."
+                "params={'annotations': ratings}). permutation_importance routes no "
+                "metadata, so there pass the ratings as y, with agreement_scorer."
             )
-
-        def check(panel: Ratings) -> None:
-            if panel.n_rows != len(y_pred):
-                raise ValueError(
-                    f"annotations has {plural(panel.n_rows, 'row')} for the "
-                    f"{plural(len(y_pred), 'item')} being scored. Give it one row per "
-                    "row of X, as an array, a dataframe or a RaterMatrix, so that "
-                    "scikit-learn can cut it into the same folds. Is it transposed?"
-                )
-            _check_item_order(index_of(X), panel, "X")
-            _check_item_order(index_of(y_true), panel, "y")
-
-        return self._against(
-            annotations, "annotations", y_pred, sample_weight, estimator, check
-        )
+        return "annotations", annotations
 
 
 class AgreementScorer:
@@ -139,6 +114,12 @@ class AgreementScorer:
         sample_weight: PerItem | None = None,
         **metadata: Table,
     ) -> float:
+        if not hasattr(estimator, "predict"):
+            raise ValueError(
+                "A scorer is called as scorer(estimator, X, y), but its first "
+                f"argument is {shown(estimator)}. To score two label arrays, call a "
+                "score function such as cohen_kappa_score(y_true, y_pred)."
+            )
         y_pred = estimator.predict(X)
         return self._function.score(
             y_true, y_pred, sample_weight, estimator, X, **metadata
@@ -165,8 +146,22 @@ class AgreementScorer:
         self._scorer.set_score_request(**(self._requests | requests))
         return self
 
-    def __getattr__(self, name: str) -> Raw:
-        if name.startswith("__") or name == "_scorer":
+    def get_metadata_routing(self) -> object:
+        """The metadata that this scorer asks for, as in scikit-learn.
+
+        Returns
+        -------
+        MetadataRequest
+
+        Examples
+        --------
+        >>> agreement_scorer("cohen").get_metadata_routing().score.requests
+        {'sample_weight': None}
+        """
+        return self._scorer.get_metadata_routing()
+
+    def __getattr__(self, name: str) -> object:
+        if name not in _READ_BY_SCIKIT_LEARN:
             raise AttributeError(name)
         return getattr(self._scorer, name)
 
@@ -177,42 +172,11 @@ class AgreementScorer:
         return f"{maker}({self._function.__name__!r}{given})"
 
 
-def _classes(estimator: BaseEstimator) -> Sequence[Factors]:
-    classes = getattr(estimator, "classes_", None)
-    if not isinstance(classes, np.ndarray) or classes.ndim != 1:
-        return ()
-    factors = factorize(classes.tolist(), "classes_")
-    return [factors._replace(origin=Origin.KEPT)]
-
-
 def _require_routing() -> None:
     if not sklearn.get_config()["enable_metadata_routing"]:
         raise ValueError(
             "annotator_scorer gets its annotations through metadata routing, which is "
             "off. First call sklearn.set_config(enable_metadata_routing=True)."
-        )
-
-
-def _check_item_order(index: Index, panel: Ratings, name: str) -> None:
-    """Raise if this fold of X or y and of the annotations holds different items."""
-    items = panel.items
-    if index is None or items is None or (own := index.tolist()) == items.values:
-        return
-    if items.keyed or items.rows is not None:
-        pool = set(items.pool.tolist())
-        rows = range(len(own)) if items.rows is None else items.rows.tolist()
-        only_positions = own == list(rows) and pool != set(range(len(pool)))
-        pairs = zip(own, items.values, strict=True)
-        mixed_up = not only_positions and any(a != b and a in pool for a, b in pairs)
-    else:
-        # Of a dataframe only this fold is known, so ids of one type have to match.
-        mixed_up = type(own[0]) is type(items.values[0])
-    if mixed_up:
-        raise ValueError(
-            f"{name} holds the items {listed(own, 3)} where annotations holds "
-            f"{listed(items.values, 3)}, but rows are paired by position. Put them in "
-            f"the same order, with annotations.select(items={name}.index) or "
-            f".loc[{name}.index], or pass .to_numpy() if the positions are right."
         )
 
 

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import score, usable
+from sk_agreement._coefficients.scoring import distortion, score, usable
+from sk_agreement._common import warn
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
 from sk_agreement._inference.estimates import estimate_ratings, undefined_score
@@ -27,6 +28,7 @@ def bootstrap_ci(
     y1: Table,
     y2: PerItem | None = None,
     *,
+    missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
     sample_weight: PerItem | None = None,
@@ -49,6 +51,9 @@ def bootstrap_ci(
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
+    missing : {"raise", "drop"}
+        Beside a panel, a missing prediction raises, because skipping hard items
+        flatters a model. "drop" uses the items that were answered.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
         "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
         BCa intervals cover too rarely on small samples.
@@ -87,6 +92,7 @@ def bootstrap_ci(
         y1,
         chosen.use,
         y2=y2,
+        missing=missing,
         sample_weight=sample_weight,
         groups=groups,
         merge="for an interval",
@@ -99,6 +105,7 @@ def analytic_ci(
     y1: Table,
     y2: PerItem | None = None,
     *,
+    missing: Missing = "raise",
     groups: PerItem | None = None,
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
@@ -118,6 +125,9 @@ def analytic_ci(
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
+    missing : {"raise", "drop"}
+        Beside a panel, a missing prediction raises, because skipping hard items
+        flatters a model. "drop" uses the items that were answered.
     groups : array-like of shape (n_items,), optional
         The cluster of each item, where items are not independent.
     sample_weight : array-like of shape (n_items,), optional
@@ -143,6 +153,7 @@ def analytic_ci(
         y1,
         chosen.use,
         y2=y2,
+        missing=missing,
         sample_weight=sample_weight,
         groups=groups,
         merge="for an interval",
@@ -252,6 +263,7 @@ def permutation_test(
     y1: Table,
     y2: PerItem | None = None,
     *,
+    missing: Missing = "raise",
     n_resamples: int = 9999,
     random_state: Seed = None,
     progress: bool = True,
@@ -270,6 +282,9 @@ def permutation_test(
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
+    missing : {"raise", "drop"}
+        Beside a panel, a missing prediction raises, because skipping hard items
+        flatters a model. "drop" uses the items that were answered.
     n_resamples : int
         The number of resamples.
     random_state : int, Generator or RandomState, optional
@@ -291,7 +306,7 @@ def permutation_test(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked("auto", 0.95, n_resamples, random_state, progress)
-    ratings = prepare(y1, chosen.use, y2=y2, merge="for a score")
+    ratings = prepare(y1, chosen.use, y2=y2, missing=missing, merge="for a score")
     if not ratings.predictions:
         ratings.rater_ids("A permutation test")
     coefficient, ratings = chosen.coefficient, usable(chosen.coefficient, ratings)
@@ -299,6 +314,8 @@ def permutation_test(
     if observed != observed:
         null = np.full(n_resamples, np.nan)
         return PermutationResult(undefined_score(chosen, ratings), np.nan, null)
+    if caveat := distortion(coefficient, ratings):
+        warn(caveat)
     null = null_distribution(coefficient, ratings, settings)
     null.flags.writeable = False
     # The same table, summed in another order, must still count as a tie.

@@ -17,6 +17,7 @@ from tests.support import (
     as_long,
     close,
     each_metric,
+    labels_if_unshared,
     simulate,
     undefined_allowed,
 )
@@ -44,6 +45,7 @@ def has_weighted_formula(case):
 @given(data=st.data(), labels=st.sampled_from([None, SCALE]))
 def test_ragged_tables(case, data, labels):
     table = data.draw(tables(case))
+    labels = labels or labels_if_unshared(table)
     expected = naive.score(case.name, table, labels, **case.options)
     with undefined_allowed():
         assert case(table, labels=labels) == close(expected)
@@ -56,14 +58,16 @@ def test_weighted_items(case, data):
     mass = [data.draw(st.sampled_from([0.25, 1, 7])) for _ in table]
     expected = naive.score(case.name, table, None, mass, **case.options)
     with undefined_allowed():
-        assert case(table, sample_weight=mass) == close(expected)
+        assert case(
+            table, sample_weight=mass, labels=labels_if_unshared(table)
+        ) == close(expected)
 
 
 @each_metric(has_weighted_formula)
 @pytest.mark.parametrize("n_items", [12, 3000])
 def test_panel_and_prediction(case, rng, n_items):
     table, mass = as_lists(simulate(rng, n_items, 4, 0.3, 3)), rng.random(n_items)
-    panel, prediction = [row[:3] for row in table], [row[3] for row in table]
+    panel, prediction = [row[:3] for row in table], [row[3] or 1 for row in table]
     expected = naive.panel_score(
         case.name, panel, prediction, [1, 2, 3], mass, **case.options
     )
@@ -135,7 +139,8 @@ def test_sparse_crowd(case, few_labels, rng, monkeypatch):
     monkeypatch.setattr(distances, "_FEW_LABELS", few_labels)
     table = simulate(rng, 25, 14, gaps=0.8)
     expected = naive.score(case.name, as_lists(table), **case.options)
-    assert case(ska.RaterMatrix.from_long(as_long(table))) == close(expected)
+    with undefined_allowed():
+        assert case(ska.RaterMatrix.from_long(as_long(table))) == close(expected)
 
 
 @each_metric(lambda case: not case.nominal)

@@ -134,7 +134,9 @@ def test_transposed_matrix():
     table = np.array([[0, 0], [1, 1], [2, 2], [0, 1]])
     assert alpha(table) == close(2 / 3)
     assert "2 items, 4 raters" in repr(RaterMatrix(table.T))
-    assert "2 items, 4 raters" in repr(ska.bootstrap_ci("krippendorff", table.T))
+    assert "2 items, 4 raters" in repr(
+        ska.bootstrap_ci("krippendorff", table.T, labels=range(3))
+    )
 
 
 def test_counts_have_their_own_entry():
@@ -326,7 +328,7 @@ def test_probabilities_as_labels(case):
     with pytest.raises(ValueError, match=r"continuous values.*probabilities"):
         case(table)
     declared = case(table, labels=[0, 0.2, 0.6, 0.9, 1])
-    assert declared == close(case([[0, 1], [4, 3], [4, 2]]))
+    assert declared == close(case([[0, 1], [4, 3], [4, 2]], labels=range(5)))
 
 
 def test_ratio_level():

@@ -1,6 +1,7 @@
 import copy
-import io
+import itertools
 import pickle
+import sys
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from tests.support import (
     as_lists,
     close,
     each_metric,
+    labels_if_unshared,
     limits,
     simulate,
     undefined_allowed,
@@ -39,7 +41,7 @@ def test_worked_example():
 @each_metric()
 @given(data=st.data(), text=st.booleans())
 def test_any_history_equals_the_batch(case, data, text):
-    table, labels = data.draw(tables(case)) * 2, None
+    table, labels = data.draw(tables(case))[:4] * 2, None
     if text:
         table = [[WORDS.get(x) for x in row] for row in table]
         labels = None if case.nominal else list(WORDS.values())
@@ -51,15 +53,18 @@ def test_any_history_equals_the_batch(case, data, text):
         ] * len(rest[0])
         stream.update(*passing)
         with undefined_allowed():
-            ska.percent_agreement_score(stream)
+            ska.percent_agreement_score(stream, weights=lambda a, b: a != b)
         if size:
             stream.update_many(rest[:size])
         else:
             stream.update(*rest[0])
         stream.revert(*passing)
         rest = rest[max(size, 1) :]
+    meant = labels or labels_if_unshared(table)
     with undefined_allowed():
-        assert case(streams[0] + streams[1]) == close(case(table, labels=labels))
+        assert case(streams[0] + streams[1], labels=meant) == close(
+            case(table, labels=meant)
+        )
 
 
 def test_a_stream_goes_wherever_a_table_does(rng):
@@ -153,39 +158,6 @@ def test_pattern_limit(monkeypatch, rng):
     assert len(stream) == 10
 
 
-@pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
-@pytest.mark.parametrize(
-    "labels",
-    [
-        ["lo", "mid", "hi"],
-        [0.5, 1, 2],
-        [2**53, 2**53 + 1, 0],
-        [frozenset(), frozenset("a"), frozenset("ab")],
-    ],
-    ids=["text", "numbers", "huge", "sets"],
-)
-@pytest.mark.parametrize("declared", [False, True])
-def test_checkpoints(backend, labels, declared):
-    a, b, _ = labels
-    stream = streamed(
-        [(a, a), (a, a), (b, b), (a, b), (b, None)], labels if declared else None
-    )
-    restored = OnlineAgreement.from_dataframe(stream.to_dataframe(backend))
-    assert restored.to_dataframe().equals(stream.to_dataframe())
-    assert ska.RaterMatrix(restored).labels == ska.RaterMatrix(stream).labels
-
-
-def test_a_stored_checkpoint_opens():
-    stored = (
-        "rater_0,rater_1,count\nlo,lo,0\nmid,mid,0\nhi,hi,0\n"
-        "lo,lo,1\nlo,mid,1\nmid,hi,1\nhi,hi,1\nhi,,4\n"
-    )
-    stream = OnlineAgreement.from_dataframe(pd.read_csv(io.StringIO(stored)))
-    assert len(stream) == 8
-    assert ska.cohen_kappa_score(stream, weights="quadratic") == close(9 / 13)
-    assert stream.to_dataframe().to_csv(index=False, lineterminator="\n") == stored
-
-
 def test_batches_are_aligned_by_their_columns():
     batch = pd.DataFrame({"human": [1, 1, 1, 0], "model": [0, 0, 1, 0]})
     first, second = OnlineAgreement(), OnlineAgreement()
@@ -234,17 +206,45 @@ def test_a_set_of_labels_never_gains_an_order():
 
 
 @pytest.mark.parametrize(
-    "table",
-    [[({"a"}, set()), ({"a", "b"}, None)], [(True, None), (False, True), (2, 0)]],
+    "names", [[101, 102], [0, 1], [("m", 1), ("m", 2)], ["a", "count"]]
 )
-def test_checkpoints_fit_in_parquet(table, tmp_path):
-    streamed(table).to_dataframe().to_parquet(tmp_path / "counts")
-    restored = OnlineAgreement.from_dataframe(pd.read_parquet(tmp_path / "counts"))
-    for row in table:
-        restored.revert(*row)
-    assert len(restored) == 0
+def test_raters_are_aligned_by_any_name(names):
+    batch = ska.RaterMatrix([[0, 0]] * 25 + [[0, 1]] * 50 + [[1, 1]] * 25, raters=names)
+    stream = OnlineAgreement()
+    stream.update_many(batch)
+    stream.update_many(batch.select(raters=names[::-1]))
+    assert ska.cohen_kappa_score(stream) == close(0.2)
 
 
-def test_counts_with_an_empty_cell():
-    counts = {"a": list("xxyy"), "b": list("xyxy"), "count": [1, 0, 1, 1]}
-    assert ska.cohen_kappa_score(OnlineAgreement.from_dataframe(counts)) == close(0.4)
+def test_an_interrupted_batch_is_all_or_nothing():
+    batch = pd.DataFrame({"a": list("xyzz"), "b": list("xzzy")}, dtype="category")
+
+    def state_after(n_lines):
+        stream, lines = streamed([("x", "x"), ("y", "y")]), itertools.count()
+        ska.cohen_kappa_score(stream)
+
+        def interrupt(frame, event, _):
+            if not frame.f_code.co_filename.endswith("online.py"):
+                return None
+            if event == "line" and next(lines) == n_lines:
+                raise KeyboardInterrupt
+            return interrupt
+
+        tracer = sys.gettrace()
+        sys.settrace(interrupt)
+        try:
+            stream.update_many(batch)
+        except KeyboardInterrupt:
+            finished = False
+        else:
+            finished = True
+        finally:
+            sys.settrace(tracer)
+        return finished, stream.to_dataframe().to_csv(), ska.cohen_kappa_score(stream)
+
+    untouched = state_after(0)
+    for n_lines in itertools.count(1):
+        if (state := state_after(n_lines))[0]:
+            break
+        assert state == untouched
+    assert n_lines > 30

@@ -9,7 +9,8 @@ import pytest
 import sk_agreement as ska
 from benchmarks.timing import peak_megabytes
 from sk_agreement import RaterMatrix
-from tests.support import as_long, close, one_warning, simulate
+from tests import naive
+from tests.support import as_lists, as_long, close, one_warning, simulate
 
 LONG = {
     "item": ["q", "q", "p", "p", "z", "p"],
@@ -82,14 +83,14 @@ def test_row_indexing(matrix, key):
 
 def test_consensus():
     matrix = RaterMatrix([[1, 2, 2, 9], [5, 1, None, None], [None] * 4])
-    assert matrix.consensus().tolist() == close([2, 1, np.nan])
-    assert matrix.consensus("median").tolist() == close([2, 1, np.nan])
+    assert matrix.consensus(ties="first").tolist() == close([2, 1, np.nan])
+    assert matrix.consensus("median", ties="first").tolist() == close([2, 1, np.nan])
     assert matrix.consensus("mean").tolist() == close([3.5, 3, np.nan])
     tied = RaterMatrix(
         [["lo", "hi", None], ["lo", "mid", "hi"]], labels=["lo", "mid", "hi"]
     )
-    assert tied.consensus().tolist() == ["lo", "lo"]
-    assert tied.consensus("median").tolist() == ["lo", "mid"]
+    assert tied.consensus(ties="first").tolist() == ["lo", "lo"]
+    assert tied.consensus("median", ties="first").tolist() == ["lo", "mid"]
 
 
 def test_it_is_immutable():
@@ -125,7 +126,8 @@ def test_a_crowd_stays_sparse(rng):
     def job():
         matrix = RaterMatrix.from_long(long)
         ska.agreement_report(matrix[np.arange(0, n_items, 2)], n_resamples=100)
-        ska.light_kappa_score(matrix)
+        with one_warning(UserWarning, "share fewer than 10"):
+            ska.light_kappa_score(matrix)
 
     assert peak_megabytes(job) < 60  # Dense, it would take 3,000 MB.
 
@@ -225,7 +227,28 @@ def test_leftover_row_numbers_are_not_ids(rng):
     for leftover in (labels[::-1], labels.set_axis(range(1, 25, 2))):
         with pytest.raises(ValueError, match="row numbers"):
             ska.cohen_kappa_score(matrix, leftover)
-    keyed = labels.set_axis(range(1, 13))[::-1]
+    keyed = labels.set_axis(range(1, 13)).rename_axis("item")[::-1]
     assert ska.cohen_kappa_score(matrix, keyed) == close(
         ska.cohen_kappa_score(table[:, :2], table[:, 2])
+    )
+
+
+@pytest.mark.parametrize("method", ["majority", "median"])
+def test_ties_favour_no_label(method):
+    matrix = RaterMatrix([[1, 2]] * 400 + [[1, 1]], labels=[1, 2])
+    votes = matrix.consensus(method)
+    assert 0.4 < np.mean(votes == 1) < 0.6
+    assert np.array_equal(votes, matrix.consensus(method))
+    assert not np.array_equal(votes, matrix.consensus(method, random_state=1))
+    assert matrix.consensus(method, ties="missing").tolist() == close(
+        [np.nan] * 400 + [1]
+    )
+
+
+def test_a_long_table_without_raters(rng):
+    table = simulate(rng, 30, 4, 0.2)
+    counts = RaterMatrix.from_long(as_long(table).drop(columns="rater"), rater=None)
+    assert counts.raters is None
+    assert ska.fleiss_kappa_score(counts) == close(
+        naive.score("fleiss", as_lists(table))
     )

@@ -86,7 +86,9 @@ def test_names_stay_text(rng):
         ),
         (lambda: ska.PairwiseAgreementDisplay.from_table([[1, 1]]), "from_ratings"),
         (
-            lambda: ska.PairwiseAgreementDisplay.from_ratings("cohen", np.eye(501)),
+            lambda: ska.PairwiseAgreementDisplay.from_ratings(
+                "cohen", np.tile([[0], [1]], 501)
+            ),
             "500 raters",
         ),
         (
@@ -100,3 +102,12 @@ def test_names_stay_text(rng):
 def test_what_cannot_be_drawn(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_series_may_be_an_array():
+    display = ska.AgreementDisplay(
+        ["A", "A"], [0.8, 0.5], [0.7, 0.2], [0.9, 0.7], series=np.array(["x", "y"])
+    )
+    assert [
+        text.get_text() for text in display.plot().ax_.get_legend().get_texts()
+    ] == ["x", "y"]

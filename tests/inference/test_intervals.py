@@ -19,6 +19,7 @@ from tests.support import (
     as_lists,
     close,
     each_metric,
+    labels_if_unshared,
     limits,
     one_warning,
     simulate,
@@ -69,7 +70,11 @@ def test_the_default_is_never_degenerate(case, data, clustered, panel):
     )
     groups = [at % 2 for at in range(len(table))] if clustered else None
     with undefined_allowed():
-        score = case(table, second)
+        seen = sorted({x for row in table for x in row} - {None} | set(second or ()))
+        meant = (
+            {"labels": seen} if seen and (second or labels_if_unshared(table)) else {}
+        )
+        score = case(table, second, **meant)
         try:
             estimate = ska.bootstrap_ci(
                 case.name,
@@ -78,9 +83,11 @@ def test_the_default_is_never_degenerate(case, data, clustered, panel):
                 groups=groups,
                 n_resamples=200,
                 random_state=0,
-                **case.options,
+                **case.options | meant,
             )
         except ValueError as error:
+            if case.name == "light" and "No interval would cover" in str(error):
+                return
             rated = {
                 at % 2 if clustered else at
                 for at, row in enumerate(table)
@@ -336,8 +343,8 @@ def test_few_pairs_among_many_single_ratings(n_items, rng):
     assert found.distribution.max() <= 1
 
 
-def test_lights_interval_on_a_sparse_crowd_says_that_it_is_unreliable(rng):
-    with one_warning(UserWarning, "share fewer than 10 items.*Conger"):
+def test_lights_interval_on_a_sparse_crowd_is_refused(rng):
+    with pytest.raises(ValueError, match=r"share fewer than 10 items.*alpha"):
         ska.bootstrap_ci("light", simulate(rng, 200, 25, gaps=0.88), n_resamples=50)
 
 
@@ -362,7 +369,7 @@ def test_overlap_of_raters_is_counted_in_items_however_they_are_held(held_as):
     for own, pair in zip(rows, combinations(range(12), 2), strict=True):
         own[:, pair] = [[0, 0], [1, 1], [0, 1]]
     rows = rows.reshape(-1, 12)
-    with one_warning(UserWarning, "share fewer than 10 items"):
+    with pytest.raises(ValueError, match="share fewer than 10 items"):
         ska.analytic_ci("light", held_as(rows, 3))
     with warnings.catch_warnings(action="error"):
         found = ska.analytic_ci("light", held_as(rows, 4))

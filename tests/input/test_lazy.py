@@ -1,16 +1,21 @@
 """Each engine, on Parquet files with gaps, against the same ratings in memory."""
 
+import re
+import warnings
 from decimal import Decimal
+from functools import partial
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import sk_agreement as ska
 from sk_agreement._data import patterns
-from sk_agreement._input import lazy
-from tests.support import METRICS, as_lists, close, limits, simulate
+from sk_agreement._input import lazy, queries
+from tests import naive
+from tests.support import METRICS, as_lists, as_long, close, limits, simulate
 
 WORDS = ["none", "few", "some", "many", "all"]
 
@@ -201,7 +206,7 @@ def test_faults_in_a_long_frame(frame):
 
 
 def test_continuous_values_are_refused_at_the_limit(frame, rng, monkeypatch):
-    for module in (lazy, patterns):
+    for module in (queries, patterns):
         monkeypatch.setattr(module, "PATTERN_LIMIT", 100)
     table = rng.random((101, 2))
     icc = ska.intraclass_correlation_score
@@ -225,3 +230,117 @@ def test_dask_columns_may_be_numbers():
 
     data = dask.dataframe.from_array(np.array([[2, 2], [1, 2], [1, 1]]))
     assert ska.cohen_kappa_score(data) == close(0.4)
+
+
+def outcome(call):
+    """The result or the error, and the warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            matrix = call()
+            result = (
+                ska.krippendorff_alpha_score(matrix, level=lambda a, b: a != b),
+                set(matrix.labels),
+                set(matrix.raters or ()),
+            )
+        except ValueError as error:
+            result = re.sub(r" in row \d+|Collect the frame first\. ", "", str(error))
+    return result, sorted(str(each.message) for each in caught)
+
+
+RATING_TYPES = {
+    "integers": lambda x: pa.array(x),
+    "float32": lambda x: pa.array([v and v / 10 for v in x], pa.float32()),
+    "decimal": lambda x: pa.array(
+        [v and Decimal(v) / 4 for v in x], pa.decimal128(6, 2)
+    ),
+    "slips": lambda x: pa.array(
+        [["nan", "Yes", "yes ", "no", "N/A", ""][v or 0] for v in x]
+    ),
+    "categories": lambda x: pa.array(
+        [v and "abcde"[v - 1] for v in x]
+    ).dictionary_encode(),
+}
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_long_frame_equals_the_eager_one(frame, seed):
+    rng = np.random.default_rng(seed)
+    kind = list(RATING_TYPES)[seed % 5]
+    ratings = [x for row in as_lists(simulate(rng, 20, 3, 0.15)) for x in row]
+
+    def blank():
+        return [None, "", " "][rng.integers(3)]
+
+    columns = {
+        "doc.id": [f"d{at // 6}" for at in range(60)],
+        "the part": ["b" if at // 3 % 2 else blank() for at in range(60)],
+        "count": ["m"] * 60,
+        "c0": [[blank(), "r1", "R1"][at % 3] for at in range(60)],
+        "Dr. Ann": RATING_TYPES[kind](ratings),
+    }
+    rated = next(at for at, x in enumerate(ratings) if x in (1, 2) and at % 3)
+    if seed == 10:
+        columns["count"][rated] = columns["c0"][rated] = None
+    options = {
+        "item": ["doc.id", "the part"],
+        "rater": None if seed in (6, 13) else ["count", "c0"],
+        "rating": "Dr. Ann",
+        "missing_values": {"slips": ["n/a"], "float32": [0.5], "integers": [5]}.get(
+            kind
+        )
+        if seed >= 5
+        else None,
+    }
+    ((lazy_score, *lazy_rest), lazy_said), ((score, *rest), said) = (
+        outcome(partial(ska.RaterMatrix.from_long, data, **options))
+        for data in (frame(columns), pa.table(columns))
+    )
+    assert (lazy_rest, lazy_said) == (rest, said)
+    assert lazy_score == (score if seed == 10 else close(score))
+
+
+@pytest.mark.parametrize("kind", RATING_TYPES)
+def test_any_wide_frame_equals_the_eager_one(frame, kind, rng):
+    raters = zip(
+        ["count", "Dr. Ann", 'a "b"'],
+        as_lists(simulate(rng, 40, 3, 0.15).T),
+        strict=True,
+    )
+    columns = {name: RATING_TYPES[kind](column) for name, column in raters}
+    ((lazy_score, *lazy_rest), lazy_said), ((score, *rest), said) = (
+        outcome(partial(ska.RaterMatrix, data))
+        for data in (frame(columns), pa.table(columns))
+    )
+    assert (lazy_rest, lazy_said, lazy_score) == (rest, said, close(score))
+
+
+def test_repeated_column_names(rng):
+    import dask.dataframe
+    import duckdb
+
+    table = simulate(rng, 30, 3)
+    eager = pd.DataFrame(table, columns=list("abc"))
+    names = ["label", "label", "c"]
+    for data in (
+        eager.set_axis(names, axis=1),
+        pa.table(list(table.T), names),
+        duckdb.from_df(eager).select("a as label, b as label, c"),
+        dask.dataframe.from_pandas(eager.set_axis(names, axis=1), 2),
+    ):
+        assert ska.fleiss_kappa_score(data) == close(
+            naive.score("fleiss", as_lists(table))
+        )
+        with pytest.raises(ValueError, match="2 columns named 'label'"):
+            ska.RaterMatrix.from_long(data, item="c", rater=None, rating="label")
+
+
+def test_fractional_categories_in_dask(rng):
+    import dask.dataframe
+
+    table = simulate(rng, 30, 3)
+    halves = as_long(table / 2).astype({"rating": "category", "rater": "category"})
+    counted = ska.RaterMatrix.from_long(dask.dataframe.from_pandas(halves, 2))
+    assert ska.intraclass_correlation_score(counted) == close(
+        naive.score("icc", as_lists(table))
+    )

@@ -199,8 +199,8 @@ def test_alt_test_with_nobody_to_test(rng):
 @pytest.mark.parametrize("metric", ["ac1", "ac2", "brennan_prediger"])
 def test_one_models_stray_label_cannot_flatter_the_others(metric, rng):
     table = simulate(rng, 30, 5)
-    humans, model, stray = table[:, :3], table[:, 3], np.append(99, table[1:, 4])
-    with pytest.raises(ValueError, match=r"predictions\['b'\].*off the scale \(99"):
+    humans, model, stray = table[:, :3], table[:, 3], np.append(6, table[1:, 4])
+    with pytest.raises(ValueError, match=r"predictions\['b'\].*off the scale \(6"):
         ska.compare_to_annotators(humans, {"a": model, "b": stray}, metric=metric)
     wide = ska.RaterMatrix({"a": model}, labels=range(10))
     expected = naive.panel_score(metric, as_lists(humans), model, range(1, 6))

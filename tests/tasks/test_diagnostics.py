@@ -64,7 +64,11 @@ def test_a_rater_is_a_prediction_against_the_others(case, n_labels, rng):
     }
     for rater, row in ska.rater_agreement(case.name, table, **options).items():
         alone = ska.bootstrap_ci(
-            case.name, np.delete(table, rater, 1), table[:, rater], **options
+            case.name,
+            np.delete(table, rater, 1),
+            table[:, rater],
+            missing="drop",
+            **options,
         )
         assert (row["score"], row["n_items"]) == close((alone.score, alone.n_items))
         assert row_limits(row) == pytest.approx(

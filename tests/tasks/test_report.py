@@ -22,12 +22,19 @@ from tests.support import as_lists, close, limits, one_warning, simulate
 @pytest.mark.parametrize(("n_raters", "gaps"), [(2, 0), (3, 0), (3, 0.2)])
 def test_default_metrics(level, weights, n_raters, gaps, rng):
     table = as_lists(simulate(rng, 30, n_raters, gaps))
-    names = ["percent_agreement", "cohen" if n_raters == 2 else "conger", "fleiss"]
-    expected = {name: naive.score(name, table, weights=weights) for name in names}
+    expected = {"percent_agreement": naive.score("percent_agreement", table)}
+    if weights:
+        expected["weighted_agreement"] = naive.score(
+            "percent_agreement", table, weights=weights
+        )
+    for name in ("cohen" if n_raters == 2 else "conger", "fleiss"):
+        expected[name] = naive.score(name, table, weights=weights)
     expected["ac2" if weights else "ac1"] = naive.score("ac2", table, weights=weights)
     expected["krippendorff"] = naive.score("krippendorff", table, level=level)
     if level == "ordinal" and not gaps:
         expected["kendall"] = naive.score("kendall", table)
+    if weights == "quadratic" and not gaps:
+        expected["icc"] = naive.score("icc", table)
     report = ska.agreement_report(table, level=level, n_resamples=50)
     assert list(report) == list(expected)
     assert report.to_dict() == close(expected)
@@ -139,7 +146,7 @@ def test_dataframe(backend):
         "n_raters",
         "raters",
     ]
-    assert len(frame) == 6
+    assert len(frame) == 7
     assert report.column("raters")[0] == ("A", "B")
 
 
@@ -186,3 +193,62 @@ def test_a_distance_function_is_tabulated_once(rng):
         by=np.arange(60) // 20,
     )
     assert len(calls) == 5 * 5
+
+
+def test_measurements_get_weighted_agreement_and_the_icc(rng):
+    table = rng.normal(size=(40, 1)) + rng.normal(size=(40, 3))
+    report = ska.agreement_report(table, level="interval", method=None)
+    assert "percent_agreement" not in report
+    assert "weighted_agreement" in report
+    assert report["icc"].score == close(naive.score("icc", table.tolist()))
+
+
+def test_percent_agreement_is_always_exact():
+    table = [[1, 1], [2, 3], [3, 3], [1, 1]]
+    for options in ({"level": "ordinal"}, {"weights": "linear"}):
+        report = ska.agreement_report(
+            table, metrics=["percent_agreement", "weighted_agreement"], **options
+        )
+        assert report.to_dict() == close(
+            {"percent_agreement": 3 / 4, "weighted_agreement": 7 / 8}
+        )
+
+
+def test_options_for_only_some_targets():
+    targets = {
+        "grade": [["lo", "mid"], ["hi", "hi"], ["lo", "lo"]],
+        "seen": [[0, 0], [1, 1], [0, 1]],
+    }
+    report = ska.agreement_report(
+        targets,
+        labels={"grade": ["lo", "mid", "hi"]},
+        level={"grade": "interval"},
+        metrics=["cohen"],
+        method=None,
+    )
+    graded = naive.score("cohen", [[1, 2], [3, 3], [1, 1]], weights="quadratic")
+    assert report.column("score") == close([graded, 0.4])
+
+
+def test_groups_and_targets_draw_independently():
+    rows = ([[0, 0]] * 4 + [[1, 1]] * 4 + [[0, 1], [1, 0]]) * 20
+    options = {"by": [0] * 100 + [1] * 100, "metrics": ["cohen"], "random_state": 0}
+    report = ska.agreement_report({"a": rows, "b": rows}, **options)
+    correlations = np.corrcoef([each.distribution for each in report.values()])
+    assert np.abs(correlations - np.eye(4)).max() < 0.1
+    assert report == ska.agreement_report({"a": rows, "b": rows}, **options)
+
+
+def test_one_rating_by_a_third_rater_does_not_decide_a_report():
+    rows = (
+        [[0, 0, None]] * 80
+        + [[0, 1, None]] * 10
+        + [[1, 0, None]] * 5
+        + [[1, 1, None]] * 4
+        + [[1, 1, 1]]
+    )
+    assert "conger" not in ska.agreement_report(rows, method=None)
+    with one_warning(UserWarning, "1 rating like one with 100.*alpha"):
+        assert ska.conger_kappa_score(rows) == close(naive.score("conger", rows))
+    with one_warning(UserWarning, "alpha"):
+        ska.bootstrap_ci("conger", rows)

@@ -335,3 +335,55 @@ def test_weights_follow_the_rows_of_x():
     assert found == close(
         metrics.cohen_kappa_score(Y, model.predict(X), sample_weight=WEIGHTS)
     )
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.usefixtures("routing")
+@pytest.mark.parametrize(
+    "labels", [np.array([1, 2]), np.array(["no", "yes"]), np.array([-1, 1])]
+)
+def test_estimators_that_encode_their_classes(labels):
+    from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
+
+    y = labels[Y]
+    for tuner in (partial(LogisticRegressionCV, Cs=[1]), RidgeClassifierCV):
+        with pytest.raises(ValueError, match=r"encode.*GridSearchCV"):
+            tuner(scoring=OURS(labels=labels)).fit(X, y)
+        with pytest.raises(ValueError, match=r"encode.*GridSearchCV"):
+            tuner(scoring=ska.annotator_scorer("cohen")).fit(
+                X, y, annotations=np.c_[y, y]
+            )
+    with pytest.raises(ValueError, match="two classes as one"):
+        RidgeClassifierCV(scoring=OURS()).fit(X, y)
+    three = np.where(X[:, 0] > 1, 9, Y + 1)
+    with pytest.raises(ValueError, match=r"encode the classes as 0, 1"):
+        RidgeClassifierCV(scoring=OURS(labels=[1, 2, 9])).fit(X, three)
+    ours, theirs = (
+        RidgeClassifierCV(scoring=s()).fit(X, three) for s in (OURS, THEIRS)
+    )
+    assert ours.best_score_ == close(theirs.best_score_)
+
+
+def test_only_the_private_names_that_scikit_learn_reads_are_offered():
+    offered = {
+        name
+        for name in dir(THEIRS())
+        if name[:1] == "_" != name[1:2] and hasattr(OURS(), name)
+    }
+    assert offered == {"_score_func", "_sign", "_kwargs", "_accept_sample_weight"}
+
+
+@pytest.mark.usefixtures("routing")
+def test_permutation_importance_against_annotators():
+    from sklearn.inspection import permutation_importance
+
+    model, options = pipeline().fit(X, Y), {"n_repeats": 2, "random_state": 0}
+    with pytest.raises(ValueError, match="pass the ratings as y"):
+        permutation_importance(model, X, Y, scoring=ska.annotator_scorer("cohen"))
+    ours = permutation_importance(model, X, np.c_[Y, Y], scoring=OURS(), **options)
+    theirs = permutation_importance(model, X, Y, scoring=THEIRS(), **options)
+    assert ours.importances == close(theirs.importances)
+
+
+def test_an_unshuffled_fold_of_one_unseen_class_is_valid():
+    assert OURS()(Echo().fit(None, [1, 2]), [[1], [2], [1]], [0, 0, 0]) == 0

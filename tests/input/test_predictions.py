@@ -1,0 +1,75 @@
+"""One policy for predictions beside a panel."""
+
+import numpy as np
+import pytest
+
+import sk_agreement as ska
+from sk_agreement import krippendorff_alpha_score as alpha
+from tests import naive
+from tests.input.ways_in import (
+    each_prediction_task,
+    sheet,
+)
+from tests.support import as_lists, close
+
+
+@each_prediction_task
+@pytest.mark.parametrize(
+    ("skip", "options"), [(np.nan, {}), (7, {"labels": [1, 2, 3]})]
+)
+def test_a_missing_prediction_raises(run, skip, options, rng):
+    table = sheet(rng)
+    with pytest.raises(ValueError, match=r"is missing.*1 item: 0"):
+        run(table[["Ann", "Bo"]], [skip, *table.Cy[1:]], **options)
+
+
+def test_the_remedies_for_a_missing_prediction(rng):
+    table = sheet(rng).to_numpy()
+    panel, skipping = table[:, :2], np.append(np.nan, table[1:, 2])
+    expected = close(
+        naive.panel_score("krippendorff", as_lists(panel[1:]), skipping[1:], [1, 2, 3])
+    )
+    with pytest.raises(ValueError, match=r"y1\[answered\], y2\[answered\]"):
+        alpha(panel, skipping)
+    assert (
+        ska.bootstrap_ci("krippendorff", panel, skipping, missing="drop").score
+        == expected
+    )
+    assert (
+        ska.agreement_report(panel, skipping, missing="drop")["krippendorff"].score
+        == expected
+    )
+
+
+@each_prediction_task
+def test_fractions_would_be_ranks_of_their_own(run, rng):
+    table = sheet(rng)
+    with pytest.raises(ValueError, match="round"):
+        run(table[["Ann", "Bo"]], table.Cy - 0.01, level="ordinal")
+    assert run(table[["Ann", "Bo"]], table.Cy - 0.01, level="interval") > 0
+
+
+@pytest.mark.parametrize("metric", ["ac1", "ac2", "brennan_prediger"])
+def test_a_prediction_cannot_stretch_a_scale_that_matters(metric, rng):
+    table = sheet(rng)
+    panel, stray = table[["Ann", "Bo"]], [4, *table.Cy[1:]]
+    for call in (
+        lambda: ska.analytic_ci(metric, panel, stray),
+        lambda: ska.bootstrap_difference(metric, table.Ann, table.Cy, stray),
+        lambda: ska.agreement_report(panel, stray, metrics=[metric]),
+    ):
+        with pytest.raises(ValueError, match=r"off the scale \(4"):
+            call()
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+def test_no_model_changes_anothers_row(level, rng):
+    table = sheet(rng)
+    panel, good, odd = table[["Ann", "Bo"]], table.Cy, [9, *table.Cy[1:]]
+
+    def row(**models):
+        return ska.compare_to_annotators(panel, models, level=level, random_state=0)[
+            "good"
+        ]
+
+    assert row(odd=odd, good=good) == row(good=good)
