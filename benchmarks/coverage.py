@@ -1,88 +1,196 @@
-"""How often each 95% interval holds the truth: python -m benchmarks.coverage"""
+"""How often each 95% interval holds the truth: python -m benchmarks.coverage
+
+Each family of settings is split in two by a hash of their names. Tune on one half,
+and publish the other.
+"""
 
 import argparse
 import warnings
 import zlib
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed
-from sklearn.exceptions import UndefinedMetricWarning
 
-from benchmarks.populations import settings
+from benchmarks import populations, rater_populations, real_populations
+from benchmarks.timing import print_header, print_row, verdict
 
-METHODS = ("auto", "percentile", "bca", "analytic")
+METHODS = ("auto", "percentile")
 FLOOR = 0.92
+# By family: the least mean and worst coverage, and the most median relative width.
+TARGETS = {
+    "real ratings": (0.95, 0.88, None),
+    "five-point": (0.95, 0.91, None),
+    "continuous": (0.95, 0.91, None),
+    "scale not declared": (0.95, 0.91, None),
+    "3 to 6 clusters, nominal": (0.93, 0.93, None),
+    "3 to 6 clusters, with distances": (0.95, None, 2.1),
+    "new raters, panel of 3": (0.94, 0.89, 2.1),
+    "new raters, panel of 5": (0.94, 0.89, 1.45),
+    "new raters, panel of 10": (0.94, 0.89, 1.25),
+    "new raters, crowd": (0.95, 0.90, 1.55),
+    "ICC, 3 to 6 random raters": (0.95, 0.90, 1.55),
+    "ICC, 2 random raters": (0.88, 0.78, 1.5),
+    "crossed clusters": (0.95, 0.88, 1.4),
+    "ICC(A) with gaps, fixed raters": (0.94, 0.91, 1.15),
+    "ICC(C) with gaps, fixed raters": (0.91, 0.91, None),
+    "ICC(A) with gaps, random raters": (0.93, 0.85, 1.45),
+}
 
 
-def study(setting, methods=METHODS, runs=1000, seed=0):
-    """Each method's coverage and median width, over the runs with a defined score."""
+class Finding(NamedTuple):
+    """Width and Winkler's interval score are relative to the oracle's.
+
+    That is the interval which the estimates' true distribution would give.
+    """
+
+    coverage: float
+    width: float
+    interval_score: float
+    # How often the interval leaves out zero, for a difference that is not zero.
+    power: float
+    bias: float
+
+
+def all_settings():
+    return [
+        *populations.settings(),
+        *real_populations.settings(),
+        *rater_populations.settings(),
+    ]
+
+
+def halves(settings):
+    """Each family's settings for tuning, and those that are held out."""
+    families = defaultdict(list)
+    for setting in settings:
+        families[setting.family].append(setting)
+    tuning, held_out = [], []
+    for family in families.values():
+        family.sort(key=lambda setting: zlib.crc32(str(setting).encode()))
+        tuning += family[1::2]
+        held_out += family[::2]
+    return {"tuning": tuning, "held-out": held_out}
+
+
+def study(setting, methods=METHODS, runs=600, seed=0):
+    """Each method's finding, over the samples that have a score."""
     rng = np.random.default_rng([seed, zlib.crc32(str(setting).encode())])
-    if setting.against_humans or len(setting.models) == 2:
-        methods = [method for method in methods if method != "analytic"]
-    truth = setting.truth()
-    found = {method: [] for method in methods}
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UndefinedMetricWarning)
+    is_difference = setting.against_humans or len(setting.models) == 2
+    found = {m: [] for m in methods if not (is_difference and m == "analytic")}
+    with warnings.catch_warnings(action="ignore"):
+        truth = setting.truth()
         for run in range(runs):
             sample = setting.draw(rng)
-            for method in methods:
-                found[method].append(
-                    setting.estimate(sample, method=method, random_state=run)
-                )
-    results = {}
-    for method, rows in found.items():
-        score, lower, upper = np.transpose(rows)
-        covered = (lower <= truth) & (truth <= upper)
-        defined = ~np.isnan(score)
-        results[method] = (
-            covered[defined].mean(),
-            np.nanmedian((upper - lower)[defined]),
-        )
-    return results
+            for method, rows in found.items():
+                # A tiny sample may leave an interval without two units to resample.
+                with suppress(ValueError):
+                    rows.append(
+                        setting.estimate(sample, method=method, random_state=run)
+                    )
+        return {
+            m: _finding(np.array(rows), truth, is_difference)
+            for m, rows in found.items()
+        }
 
 
-def width_ratio(result):
-    """The default's median width over the percentile's, which can be zero."""
-    width = result["percentile"][1]
-    return result["auto"][1] / width if width > 1e-12 else np.inf
+def _finding(rows, truth, is_difference):
+    score, lower, upper = rows[~np.isnan(rows[:, 0])].T
+    low, high = np.quantile(score - truth, [0.025, 0.975])
+
+    def winkler(lower, upper):
+        missed_by = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
+        return np.mean(upper - lower + 2 / 0.05 * missed_by)
+
+    real_difference = is_difference and abs(truth) > 0.02
+    return Finding(
+        np.mean((lower <= truth) & (truth <= upper)),
+        np.median(upper - lower) / (high - low),
+        winkler(lower, upper) / winkler(score - high, score - low),
+        np.mean(lower > 0 if truth > 0 else upper < 0) if real_difference else np.nan,
+        score.mean() - truth,
+    )
 
 
-def summary_row(name, results, methods):
-    cells = [name, len(results)]
-    for method in methods:
-        shares = [result[method][0] for result in results if method in result]
-        cells.append(f"{np.mean(shares):.3f} / {min(shares):.3f}" if shares else "")
-    cells.append(f"{np.median([width_ratio(result) for result in results]):.2f}")
-    return "| " + " | ".join(map(str, cells)) + " |"
+def _print_family(name, results, methods):
+    def shares(method):
+        own = [result[method].coverage for result in results if method in result]
+        return f"{np.mean(own):.3f} / {min(own):.3f}" if own else ""
+
+    coverage, width, interval_score, power, _ = np.transpose(
+        [r["auto"] for r in results]
+    )
+    power = power[power == power]
+    mean, worst, widest = TARGETS.get(name, (None,) * 3)
+    met = (
+        coverage.mean() >= (mean or 0)
+        and coverage.min() >= (worst or 0)
+        and np.median(width) <= (widest or np.inf)
+    )
+    print_row(
+        name,
+        len(results),
+        shares("auto"),
+        f"{np.median(width):.2f}",
+        f"{np.median(interval_score):.2f}",
+        f"{power.mean():.2f}" if len(power) else "",
+        *map(shares, methods[1:]),
+        verdict(met),
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--half", default="held-out", choices=["tuning", "held-out"])
+    parser.add_argument("--runs", type=int, default=600)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int, default=-1)
-    parser.add_argument("--family", nargs="+", help="only these families of settings")
-    parser.add_argument("--others", nargs="*", default=METHODS[2:], choices=METHODS[2:])
+    parser.add_argument(
+        "--family",
+        nargs="+",
+        default=[""],
+        help="only families with one of these in their name",
+    )
+    parser.add_argument(
+        "--others",
+        nargs="*",
+        default=METHODS[1:],
+        choices=["percentile", "bca", "studentized", "analytic"],
+    )
     arguments = parser.parse_args()
-    methods = [*METHODS[:2], *arguments.others]
-    chosen = [s for s in settings() if s.family in (arguments.family or [s.family])]
+    methods = ["auto", *arguments.others]
+    chosen = [
+        s
+        for s in halves(all_settings())[arguments.half]
+        if any(part in s.family for part in arguments.family)
+    ]
     jobs = (delayed(study)(s, methods, arguments.runs, arguments.seed) for s in chosen)
 
-    print("Coverage of", ", ".join(methods), "and the default's relative width")
-    families = {}
+    print("The default's", ", ".join(Finding._fields))
+    families = defaultdict(list)
     finished = Parallel(arguments.jobs, return_as="generator")(jobs)
     for setting, result in zip(chosen, finished, strict=True):
-        families.setdefault(setting.family, []).append(result)
-        shares = " ".join(f"{result.get(m, [np.nan])[0]:5.3f}" for m in methods)
-        short = "  <-- short" * bool(result["auto"][0] < FLOOR)
-        print(f"{shares} {width_ratio(result):5.2f}  {setting}{short}", flush=True)
+        families[setting.family].append(result)
+        print(*(f"{x:6.3f}" for x in result["auto"]), setting, flush=True)
 
-    print("\nMean / worst coverage\n")
-    print(f"| Family | Settings | {' | '.join(methods)} | Median width |")
-    print("|---" * (len(methods) + 3) + "|")
+    print(
+        "\nMean / worst coverage; median width and interval score over the oracle's\n"
+    )
+    print_header(
+        "Family",
+        "Settings",
+        "Default",
+        "Width",
+        "Interval score",
+        "Power",
+        *methods[1:],
+        "",
+    )
     for name, results in families.items():
-        print(summary_row(name, results, methods))
-    print(summary_row("all", [r for rs in families.values() for r in rs], methods))
+        _print_family(name, results, methods)
+    _print_family("all", [r for results in families.values() for r in results], methods)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Simulated raters, and the settings of the coverage study."""
+"""Simulated items for fixed raters, and their settings in the coverage study."""
 
 from dataclasses import dataclass, field, replace
 from itertools import cycle, product
@@ -10,6 +10,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 import sk_agreement as ska
 
 POPULATION = 1_000_000
+SCORE_ONLY = {"method": "percentile", "n_resamples": 1, "rater_effects": "fixed"}
 PREVALENCE = {
     "balanced": (0.5, 0.5),
     "rare": (0.9, 0.1),
@@ -19,6 +20,24 @@ FIVE_POINT_CUTS = {
     "five-point": (-1.3, -0.5, 0.5, 1.3),
     "top-heavy": (-2, -1.5, -1, -0.3),
 }
+
+
+def estimate(metric, ratings, models, against_humans, options):
+    """The score and its limits, by the public call that users would make."""
+    options = {"rater_effects": "fixed", "progress": False} | options
+    if against_humans:
+        row = ska.compare_to_annotators(ratings, models[0], metric=metric, **options)[
+            "model"
+        ]
+        return [row[f"difference{part}"] for part in ("", "_ci_lower", "_ci_upper")]
+    if len(models) == 2:
+        found = ska.bootstrap_difference(metric, ratings, *models, **options)
+    elif options.get("method") == "analytic":
+        del options["method"], options["progress"], options["random_state"]
+        found = ska.analytic_ci(metric, ratings, *models, **options)
+    else:
+        found = ska.bootstrap_ci(metric, ratings, *models, **options)
+    return [found.score, found.ci_lower, found.ci_upper]
 
 
 @dataclass(frozen=True)
@@ -42,6 +61,7 @@ class Setting:
     against_humans: bool = False
     weighting: str | None = None
     n_clusters: int | None = None
+    declared: bool = True
 
     def __str__(self):
         parts = [self.metric, *self.options.values(), self.scale, self.agreement]
@@ -51,13 +71,14 @@ class Setting:
         parts += [f"models {self.models}"] * bool(self.models)
         parts += [f"{self.weighting} weights"] * bool(self.weighting)
         parts += [f"{self.n_clusters} clusters"] * bool(self.n_clusters)
+        parts += ["no labels"] * (not self.declared)
         return ", ".join(map(str, parts))
 
     def draw(self, rng, n_items=None):
         """A sample: its ratings, one column per model, and per-item arguments."""
         n_items, arguments = n_items or self.n_items, {}
         with_rater = np.array([self.agreement] * self.n_raters + list(self.models))
-        loading = np.tile(with_rater / np.sqrt(self.agreement), (n_items, 1))
+        accuracy = np.tile(with_rater / np.sqrt(self.agreement), (n_items, 1))
         latent = rng.normal(size=n_items)
         if self.n_clusters:
             # Clusters differ in size, in their labels and in how hard they are.
@@ -69,8 +90,8 @@ class Setting:
                 np.sqrt(0.7) * latent
                 + np.sqrt(0.3) * rng.normal(size=n_clusters)[group]
             )
-            loading **= rng.gamma(2, 0.5, n_clusters)[group, None]
-        table = self._rate(latent[:, None], loading, rng)
+            accuracy **= rng.gamma(2, 0.5, n_clusters)[group, None]
+        table = self._rate(latent[:, None], accuracy, rng)
         ratings, models = table[:, : self.n_raters], table[:, self.n_raters :]
         if self.weighting == "class-balanced":
             arguments["sample_weight"] = compute_sample_weight(
@@ -81,15 +102,17 @@ class Setting:
         ratings[rng.random(ratings.shape) < self.gaps] = np.nan
         return ratings, list(models.T), arguments
 
-    def _rate(self, latent, loading, rng):
+    def _rate(self, latent, accuracy, rng):
         if self.scale in PREVALENCE:
             # A rater sees the item's class, or else guesses at the base rates.
-            guess = rng.normal(size=loading.shape)
-            seen = np.where(rng.random(loading.shape) < loading, latent, guess)
+            guess = rng.normal(size=accuracy.shape)
+            seen = np.where(rng.random(accuracy.shape) < accuracy, latent, guess)
             cuts = special.ndtri(np.cumsum(PREVALENCE[self.scale])[:-1])
             return np.searchsorted(cuts, seen).astype(float)
-        noise = np.sqrt(1 - loading**2) * rng.normal(size=loading.shape)
-        values = loading * latent + noise
+        noise = np.sqrt(1 - accuracy**2) * rng.normal(size=accuracy.shape)
+        if self.scale == "heavy-tailed":
+            noise *= np.sqrt(3 / rng.chisquare(5, noise.shape))
+        values = accuracy * latent + noise
         slipped = rng.random(len(values)) < self.gross_errors
         culprit = rng.integers(values.shape[1], size=slipped.sum())
         values[slipped, culprit] = rng.normal(size=slipped.sum())
@@ -99,38 +122,24 @@ class Setting:
 
     @property
     def metric_options(self):
+        if not self.declared:
+            return self.options
         if self.scale in PREVALENCE:
             return self.options | {"labels": range(len(PREVALENCE[self.scale]))}
         labels = {"labels": range(1, 6)} if self.scale in FIVE_POINT_CUTS else {}
         return self.options | labels
 
     def estimate(self, sample, **how):
-        """The score and its limits, by the public call that users would make."""
         ratings, models, arguments = sample
-        options = self.metric_options | arguments | how | {"progress": False}
-        if self.against_humans:
-            table = ska.compare_to_annotators(
-                ratings, models[0], metric=self.metric, **options
-            )
-            row = table["model"]
-            return [row[f"difference{part}"] for part in ("", "_ci_lower", "_ci_upper")]
-        if len(models) == 2:
-            found = ska.bootstrap_difference(self.metric, ratings, *models, **options)
-        elif options.get("method") == "analytic":
-            del options["method"], options["progress"], options["random_state"]
-            found = ska.analytic_ci(self.metric, ratings, *models, **options)
-        else:
-            found = ska.bootstrap_ci(self.metric, ratings, *models, **options)
-        return [found.score, found.ci_lower, found.ci_upper]
+        options = self.metric_options | arguments | how
+        return estimate(self.metric, ratings, models, self.against_humans, options)
 
     def truth(self):
         """The value on a million items of the population."""
         ratings, models, arguments = self.draw(np.random.default_rng(0), POPULATION)
         arguments.pop("groups", None)
         sample = ratings, models, arguments
-        return self.estimate(
-            sample, method="percentile", n_resamples=1, random_state=0
-        )[0]
+        return self.estimate(sample, **SCORE_ONLY)[0]
 
 
 def _crossed(family, metrics, designs, **fixed):
@@ -218,6 +227,34 @@ def settings():
             ],
         )
     ]
+    few_clusters = [
+        Setting(
+            f"3 to 6 clusters, {kind}",
+            metric,
+            scale,
+            agreement,
+            size * count,
+            n_raters,
+            options,
+            n_clusters=count,
+            **own,
+        )
+        for count, (agreement, size), (
+            kind,
+            scale,
+            (metric, n_raters, options, own),
+        ) in product(
+            (3, 4, 6),
+            ((0.5, 40), (0.7, 10), (0.9, 25)),
+            [
+                ("nominal", "balanced", _NOMINAL[0]),
+                ("nominal", "three classes", _NOMINAL[1]),
+                ("nominal", "rare", _NOMINAL[2]),
+                ("with distances", "five-point", _ORDINAL[0]),
+                ("with distances", "continuous", _CONTINUOUS[2]),
+            ],
+        )
+    ]
     return [
         *_crossed("nominal", _NOMINAL, product(PREVALENCE, _LEVELS, _SIZES)),
         *_crossed(
@@ -258,6 +295,35 @@ def settings():
             weighting="class-balanced",
         ),
         *clustered,
+        *few_clusters,
+        *(
+            replace(s, family="scale not declared", declared=False)
+            for s in _crossed(
+                "",
+                _ORDINAL[:2] + _ORDINAL[3:6],
+                product(FIVE_POINT_CUTS, (0.6, 0.9), (15, 40, 150)),
+            )
+        ),
+        *_crossed(
+            "heavy tails",
+            _CONTINUOUS[:3],
+            product(("heavy-tailed",), (0.6, 0.8, 0.95), (20, 60, 200, 600)),
+        ),
+        *_with_models(
+            _crossed(
+                "difference, with distances",
+                [
+                    _metric("cohen", 1, weights="quadratic"),
+                    _metric("concordance", 1),
+                    *interval,
+                ],
+                product(("five-point", "continuous"), (0.7, 0.9), (30, 60, 150)),
+            ),
+            (0, 0.2),
+            (0, 0.1),
+            (0, 0),
+            (0.05, 0.3),
+        ),
         *_crossed(
             "gross errors",
             _ORDINAL[::6],
