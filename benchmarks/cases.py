@@ -31,8 +31,7 @@ def excellent(rng):
 
 
 def excellent_width(rng):
-    ours, textbook = (each.ci_upper - each.ci_lower for each in _excellent(rng))
-    return ours / textbook
+    return [each.ci_upper - each.ci_lower for each in _excellent(rng)]
 
 
 def _differ(rng, metric, truth, first, second, **options):
@@ -105,7 +104,7 @@ def alt_false_pass(rng):
 # The question, the function of one run, and the least and most that its mean may be.
 CASES = [
     ("ICC 0.99 on 30 items: lower limit above 0.9", excellent, 0.97, None),
-    ("The same: width over the F interval's", excellent_width, None, 1.8),
+    ("The same: median width over the F interval's", excellent_width, None, 1.8),
     *(
         (f"Power, near misses on 1 to {top}", partial(near_misses, top), 0.97, None)
         for top in (10, 11)
@@ -125,7 +124,11 @@ CASES = [
 def mean_of(case, runs, seed):
     rng = np.random.default_rng(seed)
     with warnings.catch_warnings(action="ignore"):
-        return np.mean([case(rng) for _ in range(runs)])
+        results = np.array([case(rng) for _ in range(runs)])
+    # Widths come in pairs, and are compared by their medians, as in the coverage study.
+    return (
+        results.mean() if results.ndim == 1 else np.divide(*np.median(results, axis=0))
+    )
 
 
 def main():

@@ -109,7 +109,10 @@ class TwoWay:
     def __str__(self):
         gaps = f", {self.per_item} per item" * bool(self.per_item)
         raters = "fixed" if self.fixed else "random"
-        return f"icc {self.form}, {self.n_items} x {self.n_raters}{gaps}, {raters} bias {self.bias}, error {self.error}"
+        design = f"{self.n_items} x {self.n_raters}{gaps}"
+        return (
+            f"icc {self.form}, {design}, {raters} bias {self.bias}, error {self.error}"
+        )
 
     def draw(self, rng):
         biases = rng.normal(0, self.bias, self.n_raters)

@@ -10,7 +10,7 @@ test = permutation_test("cohen", pilot, random_state=0)
 print(
     f"Agreement was at least {kappa.interpret()} (Cohen's kappa {kappa.score:.2f}, "
     f"95% CI {kappa.ci_lower:.2f} to {kappa.ci_upper:.2f}, {kappa.n_items} items, "
-    f"p = {test.pvalue:.2g})."
+    f"p <= {test.pvalue:.2g})."
 )
 needed = required_items("cohen", pilot, width=0.1, random_state=0)
 print(f"An interval 0.1 wide would take about {needed} items.")

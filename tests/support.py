@@ -137,7 +137,8 @@ def undefined_allowed():
         warnings.simplefilter("ignore", UndefinedMetricWarning)
         warnings.filterwarnings(
             "ignore",
-            "(Conger|Light)'s kappa weighs|Every rating is|.* confusion matrix",
+            "(Conger|Light)'s kappa weighs|Every rating is|.* confusion matrix|Every "
+            "cluster",
         )
         yield
 

@@ -13,6 +13,8 @@ from sk_agreement._data.indexing import lookup, members, ones, refuse_many_cells
 from sk_agreement._data.scale import Scale
 from sk_agreement._types import Array, Id, SupportsColumns, Values
 
+# It takes this many raters, or crossed clusters, to say how new ones would vary.
+FEWEST_LEVELS = 3
 # The names of two raters who were passed as two arrays.
 PAIR = ("y1", "y2")
 
@@ -39,7 +41,8 @@ class Ratings(NamedTuple):
     stands for `frequency` identical items, each of importance `sample_weight`, in
     `cluster`; None means one item, of weight one, on its own. `raters` is None for
     label counts, and the rows of `counted` data are patterns, not the user's items.
-    `models` describes the predictions, and `by` is each row's group in a report.
+    `crossed` is a second kind of cluster, with fewer levels, that cuts across the
+    first. `models` describes the predictions, and `by` is each row's group in a report.
     """
 
     codes: Codes
@@ -54,6 +57,7 @@ class Ratings(NamedTuple):
     layout: Layout = Layout.TRUSTED
     models: Sequence[Model] = ()
     by: Ids | None = None
+    crossed: Array | None = None
 
     @property
     def n_rows(self) -> int:
@@ -103,6 +107,7 @@ class Ratings(NamedTuple):
             self.layout,
             self.models,
             self.by and self.by.take(rows),
+            None if self.crossed is None else self.crossed[rows],
         )
 
     def keep(self, mask: Array) -> "Ratings":
@@ -201,3 +206,13 @@ class HoldsRatings(ABC):
 
 # Items x raters, in any container.
 Table: TypeAlias = Values | SupportsColumns | HoldsRatings
+
+
+def count_raters(ratings: Ratings) -> int:
+    """The raters who gave a rating; for label counts, the most on one item."""
+    codes = ratings.codes
+    if ratings.raters is None:
+        panel = int(codes.sizes.max(initial=0))
+    else:
+        panel = codes.n_raters if codes.complete else len(codes.active_raters())
+    return panel + len(ratings.predictions)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sk_agreement._common import shown
 from sk_agreement._displays import canvas
 from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.pvalues import pvalue_statement
 from sk_agreement._results.significance import PermutationResult
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class ResamplingDisplay:
         'Bootstrap replicates (bayesian, 95% interval)'
         """
         if isinstance(result, PermutationResult):
-            title = f"Scores of shuffled ratings (p = {result.pvalue:.2g})"
+            title = f"Scores of shuffled ratings ({pvalue_statement(result.pvalue)})"
             return cls(result.null_distribution, result.score, title=title).plot(ax)
         if not isinstance(result, Estimate) or result.distribution is None:
             raise ValueError(

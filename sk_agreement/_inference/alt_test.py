@@ -25,6 +25,36 @@ class Verdict(NamedTuple):
     wins: Array
 
 
+class _Clusters:
+    """The cluster jackknife of each annotator's mean.
+
+    With equal clusters it is the usual cluster-robust t test. With unequal ones that
+    test passed a model at its boundary about four times as often as it should.
+    """
+
+    def __init__(
+        self, rater: Array, cluster: Array, copies: Array, n_raters: int
+    ) -> None:
+        n_clusters = int(cluster.max()) + 1
+        keys, self._cell = distinct(rater * n_clusters + cluster, n_raters * n_clusters)
+        self._rater, self._n_raters = keys // n_clusters, n_raters
+        sizes = np.bincount(self._cell, copies)
+        self.count = self._by_rater(np.ones(len(sizes)))
+        self._others = self._by_rater(sizes)[self._rater] - sizes
+        # Satterthwaite's, if a cluster's variance grows with the square of its size.
+        effective = self._by_rater(sizes**2) ** 2 / np.maximum(
+            self._by_rater(sizes**4), 1
+        )
+        self.freedom = np.maximum(effective - 1, 1)
+
+    def _by_rater(self, values: Array) -> Array:
+        return np.bincount(self._rater, values, self._n_raters)
+
+    def variance(self, residuals: Array) -> Array:
+        shifts = np.bincount(self._cell, residuals) / self._others
+        return np.asarray(self._by_rater(shifts**2) * (self.count - 1) / self.count)
+
+
 class ReplacementTest:
     """Everything that does not depend on the predictions being judged."""
 
@@ -46,15 +76,14 @@ class ReplacementTest:
 
         self._rater, self._copies = entries.rater, ratings.counts[entries.row]
         self.n_items = np.bincount(self._rater, self._copies, entries.n_raters)
-        self._n_units: Array = self.n_items
-        self._cluster = None
-        if ratings.cluster is not None:
-            n_groups = int(ratings.cluster.max()) + 1
-            keys = self._rater * n_groups + ratings.cluster[entries.row]
-            keys, self._cluster = distinct(keys, entries.n_raters * n_groups)
-            self._cluster_rater = keys // n_groups
-            self._n_units = np.bincount(self._cluster_rater, None, entries.n_raters)
-        self.tested = (self.n_items >= least) & (self._n_units > 1)
+        self._kinds = [
+            _Clusters(self._rater, kind[entries.row], self._copies, entries.n_raters)
+            for kind in (ratings.cluster, ratings.crossed)
+            if kind is not None
+        ]
+        self.tested = self.n_items >= least
+        for kind in self._kinds:
+            self.tested &= kind.count > 1
 
     def _total(self, values: Array) -> Array:
         return np.bincount(self._rater, values * self._copies, len(self.n_items))
@@ -66,13 +95,16 @@ class ReplacementTest:
         lead = np.where(tied, 0, np.sign(self._human - model))[self._cell]
         mean = self._total(lead) / self.n_items
         residual = lead - mean[self._rater]
-        if self._cluster is None:
-            squares = self._total(residual**2)
-        else:
-            sums = np.bincount(self._cluster, residual * self._copies)
-            squares = np.bincount(self._cluster_rater, sums**2, len(mean))
-        freedom = self._n_units - 1
-        error = np.sqrt(squares * self._n_units / freedom) / self.n_items
+        freedom = self.n_items - 1
+        variance = independent = self._total(residual**2) / (freedom * self.n_items)
+        if self._kinds:
+            first, *crossed = (
+                kind.variance(residual * self._copies) for kind in self._kinds
+            )
+            # Both kinds of cluster hold the items' own noise, which counts once.
+            variance = first + sum(np.maximum(x - independent, 0) for x in crossed)
+            freedom = np.min([kind.freedom for kind in self._kinds], axis=0)
+        error = np.sqrt(variance)
         pvalues = special.stdtr(freedom, (mean - self._epsilon) / error)
         pvalues[~self.tested] = np.nan
 

@@ -35,6 +35,8 @@ class Contrast(NamedTuple):
     views: tuple[View, ...]
     for_lower: Addition
     for_upper: Addition
+    # In a panel. Scoring it against itself takes two.
+    fewest_ratings: int = 1
 
     @property
     def is_difference(self) -> bool:
@@ -56,7 +58,7 @@ def _prediction(at: int) -> View:
 RATERS = Contrast(
     views=(_raters,), for_lower=Addition(split=True), for_upper=Addition(split=False)
 )
-HUMANS = RATERS._replace(views=(_humans,))
+HUMANS = RATERS._replace(views=(_humans,), fewest_ratings=2)
 PANEL = Contrast(
     views=(_prediction(0),),
     for_lower=Addition(split=False, matches=(False,)),
@@ -71,6 +73,7 @@ MODEL_MINUS_HUMANS = Contrast(
     views=(_prediction(0), _humans),
     for_lower=Addition(split=False, matches=(False,)),
     for_upper=Addition(split=True, matches=(True,)),
+    fewest_ratings=2,
 )
 
 

@@ -1,14 +1,24 @@
 """A score or an estimate of prepared ratings, or else why there is none."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from sk_agreement._coefficients.base import Coefficient, Inestimable
 from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import distortion, score, why_undefined
+from sk_agreement._coefficients.scoring import (
+    check_design,
+    distortion,
+    score,
+    why_undefined,
+)
 from sk_agreement._data.patterns import tally
-from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._inference.contrasts import Contrast, plain_contrast
-from sk_agreement._inference.problem import Problem, TooFewUnits, count_raters
+from sk_agreement._inference.draws import Draws
+from sk_agreement._inference.new_raters import require_raters
+from sk_agreement._inference.problem import Problem
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
@@ -30,31 +40,53 @@ def estimate_ratings(
     *,
     contrast: Contrast | None = None,
     distance: Distance | None = None,
+    draws: Draws | None = None,
 ) -> Estimate:
     """The estimate on `usable` ratings; the log hears of it if it is undefined.
 
-    A sample too small for an interval raises, unless it is only one `row` of many.
+    Ratings that allow no estimate raise, unless they are only one `row` of many.
     """
-    coefficient, value, cause = metric.coefficient, np.nan, None
-    if contrast is None and (caveat := distortion(coefficient, ratings)):
-        if settings.method and coefficient.refuses_distorted_interval:
-            raise ValueError(f"No interval would cover. {caveat}")
-        log.caveat(caveat)
-    if ratings.n_rows and settings.method is None:
-        value = score(coefficient, tally(ratings), distance)
-    elif ratings.n_rows:
-        contrast = contrast or plain_contrast(ratings)
-        try:
-            problem = Problem(coefficient, contrast, ratings, distance)
-            if estimate := problem.estimate(settings, log):
+    coefficient, value = metric.coefficient, np.nan
+    try:
+        if contrast is None:
+            check_raters(coefficient, ratings, settings, log)
+        if ratings.n_rows and settings.method is None:
+            value = score(coefficient, tally(ratings), distance)
+        elif ratings.n_rows:
+            problem = Problem(
+                coefficient, contrast or plain_contrast(ratings), ratings, distance
+            )
+            if estimate := problem.estimate(settings, log, draws=draws):
                 return estimate
-        except TooFewUnits:
-            if row is None:
-                raise
-            cause = TooFewUnits.cause
-    if value != value:
-        value = replace_undefined(metric, cause or why_undefined(ratings), log, row)
-    return without_interval(value, ratings.n_items, count_raters(ratings), settings)
+        if value != value:
+            value = replace_undefined(metric, why_undefined(ratings), log, row)
+    except Inestimable as error:
+        if row is None:
+            raise
+        log.undefined(coefficient.title, error.cause, row)
+    estimate = without_interval(value, ratings.n_items, count_raters(ratings), settings)
+    return (
+        replace(estimate, pvalue=np.nan)
+        if contrast and contrast.is_difference
+        else estimate
+    )
+
+
+def check_raters(
+    coefficient: Coefficient, ratings: Ratings, settings: Settings, log: WarningLog
+) -> None:
+    """Raise, or warn, if who rated what does not suit the coefficient."""
+    check_design(coefficient, ratings)
+    if caveat := distortion(coefficient, ratings):
+        if settings.method and coefficient.refuses_distorted_interval:
+            raise Inestimable(f"No interval would cover. {caveat}", caveat.rstrip("."))
+        log.caveat(caveat)
+
+
+def check_rater_effects(ratings: Ratings, settings: Settings) -> None:
+    """For the whole input of a table, whose rows would otherwise all be undefined."""
+    if settings.rater_effects == "random" and settings.method is not None:
+        require_raters(ratings)
 
 
 def replace_undefined(
@@ -62,7 +94,7 @@ def replace_undefined(
 ) -> float:
     """Log why there is no score, and give what takes its place."""
     log.undefined(metric.coefficient.title, cause, row)
-    return np.nan if cause == TooFewUnits.cause else metric.replace_undefined_by
+    return metric.replace_undefined_by
 
 
 def without_interval(

@@ -3,23 +3,30 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
+import numpy as np
+
+from sk_agreement._coefficients.base import Inestimable
+from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.pairs import cell_of_each, other_ratings
-from sk_agreement._coefficients.scoring import NO_DENOMINATOR
 from sk_agreement._data.codes import Entries
 from sk_agreement._data.indexing import members
 from sk_agreement._data.patterns import find_patterns
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.contrasts import PANEL
-from sk_agreement._inference.draws import ReusedDraws
-from sk_agreement._inference.estimates import replace_undefined, without_interval
-from sk_agreement._inference.problem import Problem, TooFewUnits
+from sk_agreement._inference.draws import Draws, ReusedDraws
+from sk_agreement._inference.estimates import (
+    estimate_ratings,
+    without_interval,
+)
+from sk_agreement._inference.problem import TOO_FEW_UNITS, Problem
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.units import resampling_units
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
-from sk_agreement._types import Array, Id
+from sk_agreement._types import Array
 
 _SHORT_SCALE = 16
 
@@ -38,41 +45,67 @@ def _left_out(table: Ratings, entries: Entries) -> tuple[Ratings, Array]:
 
 
 def each_against_others(
-    metric: Metric,
-    table: Ratings,
-    names: list[Id],
-    settings: Settings,
-    log: WarningLog,
+    metric: Metric, table: Ratings, settings: Settings, log: WarningLog
 ) -> Iterator[Estimate]:
-    coefficient, entries = metric.coefficient, table.codes.entries()
+    """For a table whose items all have two ratings."""
+    names, entries = table.raters or (), table.codes.entries()
     by_rater = members(entries.rater, entries.n_raters)
     draws = ReusedDraws(settings.generator(), settings.n_resamples, len(names))
     if table.n_rows:
-        rows, cell = _left_out(table, entries)
-        distance = coefficient.distance(table.scale)
-        # With few patterns one definition serves every rater.
-        small = table.scale.size <= _SHORT_SCALE and rows.n_rows <= _FEW_PATTERNS
-        shared = Problem(coefficient, PANEL, rows, distance) if small else None
+        distance = metric.coefficient.distance(table.scale)
+        shared = _Shared.of(metric, table, distance, settings)
 
-    def estimate_of(own: Array, name: Id) -> Estimate:
-        cause, n_items = TooFewUnits.cause, 0.0
-        if len(own):
-            problem = shared or Problem(
-                coefficient, PANEL, rows.take(cell[own]), distance
+    for rater in settings.steps(range(len(names)), "rater"):
+        own, name = by_rater[rater], names[rater]
+        if not len(own):
+            log.undefined(metric.coefficient.title, TOO_FEW_UNITS, name)
+            yield without_interval(np.nan, 0, 0, settings)
+            continue
+        if not (estimate := shared and shared.estimate(own, settings, log, draws)):
+            items = table._replace(codes=entries).take(entries.row[own])
+            others = items.codes.entries()
+            panel = items._replace(
+                codes=others.keep(others.rater != rater),
+                predictions=(entries.code[own],),
             )
-            pattern = problem.pattern[cell[own]] if shared else problem.pattern
-            units = resampling_units(
-                pattern, problem.patterns.n_rows, table, entries.row[own]
+            estimate = estimate_ratings(
+                metric, panel, settings, log, name, distance=distance, draws=draws
             )
-            n_items = units.n_items
-            with suppress(TooFewUnits):
-                if estimate := problem.estimate(settings, log, units, draws):
-                    return estimate
-                cause = NO_DENOMINATOR
-        return without_interval(
-            replace_undefined(metric, cause, log, name), n_items, 0, settings
-        )
-
-    for at in settings.steps(range(len(names)), "rater"):
         # Thousands of distributions would outweigh the ratings.
-        yield replace(estimate_of(by_rater[at], names[at]), distribution=None)
+        yield replace(estimate, distribution=None)
+
+
+class _Shared(NamedTuple):
+    """With few patterns, one definition serves every rater of a crowd."""
+
+    problem: Problem
+    table: Ratings
+    # Of each rating: its row in the table, and its pattern in the problem.
+    row: Array
+    pattern: Array
+
+    @classmethod
+    def of(
+        cls, metric: Metric, table: Ratings, distance: Distance, settings: Settings
+    ) -> "_Shared | None":
+        needs_ids = settings.rater_effects == "random" or table.crossed is not None
+        if needs_ids or table.scale.size > _SHORT_SCALE:
+            return None
+        entries = table.codes.entries()
+        rows, cell = _left_out(table, entries)
+        if rows.n_rows > _FEW_PATTERNS:
+            return None
+        problem = Problem(metric.coefficient, PANEL, rows, distance)
+        return cls(problem, table, entries.row, problem.pattern[cell])
+
+    def estimate(
+        self, ratings: Array, settings: Settings, log: WarningLog, draws: Draws
+    ) -> Estimate | None:
+        """One rater's estimate; None if it is undefined."""
+        n_patterns = self.problem.patterns.n_rows
+        units = resampling_units(
+            self.pattern[ratings], n_patterns, self.table, self.row[ratings]
+        )
+        with suppress(Inestimable):
+            return self.problem.estimate(settings, log, units, draws)
+        return None

@@ -1,21 +1,30 @@
 """From usable ratings to an `Estimate`: patterns, then terms, then a method."""
 
-from functools import cached_property
+import math
+from functools import cached_property, partial
+from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from sk_agreement._coefficients.base import Coefficient, Needs
+from sk_agreement._coefficients.base import Coefficient, Inestimable, Needs, Variances
 from sk_agreement._coefficients.distances import Distance, Quadratic
+from sk_agreement._coefficients.intraclass import spearman_brown
 from sk_agreement._data.codes import stack
 from sk_agreement._data.patterns import find_patterns
-from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._data.scale import Scale
-from sk_agreement._inference import intervals
 from sk_agreement._inference.condensing import condense
 from sk_agreement._inference.contrasts import RATERS, Contrast, added_items
 from sk_agreement._inference.draws import Draws
-from sk_agreement._inference.intervals import Interval, Job
+from sk_agreement._inference.job import Job
+from sk_agreement._inference.limits import Interval, student_deviate
+from sk_agreement._inference.new_raters import (
+    LeaveOut,
+    Spread,
+    bias_margins,
+    in_quadrature,
+)
+from sk_agreement._inference.resampling import Result, deviation, resample
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic, Terms
 from sk_agreement._inference.units import Units, resampling_units
@@ -23,14 +32,17 @@ from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._types import Array
 
-_FINE_SCALE = 10
-_SOME_DISAGREEMENTS, _ENOUGH_DISAGREEMENTS = 5, 15
+TOO_FEW_UNITS = "an interval needs at least two items or clusters"
 
 
-class TooFewUnits(ValueError):
-    """There is a score, but nothing to resample."""
-
-    cause = "an interval needs at least two items or clusters"
+def require_units(units: Units) -> None:
+    if units.size < 1.5:
+        unit = "cluster (groups)" if units.clustered else "item with two ratings"
+        raise Inestimable(
+            f"An interval needs at least two items or clusters, but there is only one "
+            f"{unit}. Add more, or compute the score alone.",
+            TOO_FEW_UNITS,
+        )
 
 
 class Problem:
@@ -43,12 +55,16 @@ class Problem:
         ratings: Ratings,
         distance: Distance | None = None,
     ) -> None:
-        self.coefficient, self.contrast, self.ratings = coefficient, contrast, ratings
+        self.contrast, self.ratings = contrast, ratings
+        self.coefficient, self._panel_size = coefficient, 1.0
+        if contrast is RATERS:
+            # The reliability of a mean has a pole, so its interval comes from one
+            # rating's.
+            self.coefficient, self._panel_size = coefficient.of_one_rating(ratings)
         by_rater = contrast is RATERS and coefficient.needs is not Needs.COUNTS
         patterns, self.pattern = find_patterns(ratings, by_rater)
-        self.patterns = patterns._replace(
-            sample_weight=np.bincount(self.pattern, ratings.row_weights)
-        )
+        weights = np.bincount(self.pattern, ratings.row_weights)
+        self.patterns = patterns._replace(sample_weight=weights)
         self.distance = distance or coefficient.distance(ratings.scale)
 
     @cached_property
@@ -79,17 +95,16 @@ class Problem:
         return Terms(terms, own), added
 
     @cached_property
-    def _is_split(self) -> Array:
-        """Whether each pattern holds more than one label."""
-        counts = self.patterns.codes.label_counts(self.patterns.scale.size)
-        split = counts.lengths > 1
-        for prediction in self.patterns.predictions:
-            split |= prediction != counts.code[counts.starts]
-        return split
-
-    @cached_property
     def units(self) -> Units:
         return resampling_units(self.pattern, self.patterns.n_rows, self.ratings)
+
+    @cached_property
+    def n_raters(self) -> int:
+        return count_raters(self.ratings)
+
+    @cached_property
+    def coarseness(self) -> float:
+        return self.coefficient.coarseness(self.distance)
 
     @np.errstate(divide="ignore", invalid="ignore")
     def estimate(
@@ -101,157 +116,166 @@ class Problem:
     ) -> Estimate | None:
         """The estimate, or None if the score is undefined."""
         units = self.units if units is None else units
-        if units.size < 1.5:
-            unit = "cluster (groups)" if units.clustered else "item with two ratings"
-            raise TooFewUnits(
-                f"An interval needs at least two items or clusters, but there is only "
-                f"one {unit}. Add more, or compute the score alone."
-            )
-        method = settings.method
-        if method == "auto":
-            method = "studentized" if self._is_fine(units) else "bayesian"
-        if self.patterns.scale.size == 1:
-            # The second label that added items bring must not define the score.
-            alone = self._terms.on(units)
-            if np.isnan(alone.value(alone.totals)):
-                return None
-        if method in ("bayesian", "studentized"):
-            terms, added = self._terms_with_added
-            statistic = terms.on(units, added)
-        else:
-            statistic = self._terms.on(units)
-        score = float(statistic.value(statistic.totals))
-        if score != score:
+        require_units(units)
+        method = "bayesian" if settings.method == "auto" else str(settings.method)
+        statistic = self.statistic(units, with_added=method == "bayesian")
+        if statistic is None:
             return None
-
         if method == "analytic":
-            error, interval = self._analytic(statistic, score, units)
+            result = self._analytic(statistic, units, settings)
         else:
             draws = draws or Draws(settings.generator())
-            statistic = condense(
-                statistic, self._compared(units), eagerly=statistic.added is not None
-            )
-            if statistic.added is not None:
-                added = statistic.added * units.added_weight
-                statistic = statistic._replace(added=added)
-            job = Job(statistic, score, units, settings, draws)
-            if (found := self._bootstrap(method, job, log)) is None:
-                bayesian = settings._replace(method="bayesian")
-                return self.estimate(bayesian, log, units, draws)
-            error, interval = _deviation(found.distribution), found
-        lower, upper = self._within_range(interval, settings.tail, score)
-        pvalue = None
-        if self.contrast.is_difference:
-            pvalue = intervals.two_sided_pvalue(interval.limits, settings.n_resamples)
-        return Estimate(
-            score,
-            error,
-            lower,
-            upper,
-            settings.confidence_level,
-            method,
-            round(units.n_items),
-            self._n_raters,
-            interval.distribution,
-            pvalue,
+            eagerly = method in ("bayesian", "studentized")
+            condensed = condense(statistic, self.compared(units), eagerly)
+            job = Job(condensed, statistic.score, units, settings, draws)
+            if (resampled := resample(job, method, self.coarseness, log)) is None:
+                return self.estimate(
+                    settings._replace(method="bayesian"), log, units, draws
+                )
+            result = resampled
+        result = self._beyond_the_items(result, statistic, units, settings)
+        if self._panel_size != 1:
+            result = _of_a_mean(result, self._panel_size)
+        if not np.isfinite(result.score):
+            return None
+        return result.estimate(
+            settings,
+            self.coefficient.floor,
+            self.contrast.is_difference,
+            units.n_items,
+            self.n_raters,
         )
 
-    def _within_range(
-        self, interval: Interval, tail: float, score: float
-    ) -> list[float]:
-        """The limits, kept to values that the coefficient can take."""
-        low, high = self.coefficient.floor, 1.0
-        if interval.distribution is not None:
-            # Extrapolation stops at -1, or twice as far from 1 as any resample went.
-            reached = np.append(interval.distribution, score)
-            furthest = np.nanmax(
-                np.abs(reached) if self.contrast.is_difference else 1 - reached
-            )
-            low = max(low, min(-1.0, 1 - 2 * furthest))
-        if self.contrast.is_difference:
-            low, high = low - 1, 1 - low
-        return [float(min(max(x, low), high)) for x in interval.limits(tail)]
+    def statistic(self, units: Units, with_added: bool) -> Statistic | None:
+        """The contrast as a function of these units' weights, if it is defined."""
+        # The second label that added items bring to a scale of one must not define it.
+        if self.patterns.scale.size == 1 and np.isnan(self._terms.on(units).score):
+            return None
+        terms, added = self._terms_with_added if with_added else (self._terms, None)
+        statistic = terms.on(units, added)
+        return None if np.isnan(statistic.score) else statistic
 
-    def _compared(self, units: Units) -> Array:
+    def compared(self, units: Units) -> Array:
         """Each unit's weight on the items that have ratings to compare."""
         if self.coefficient.fewest_ratings > 1 or self.contrast is not RATERS:
             return units.weight
-        return np.asarray(
-            (self.patterns.codes.sizes > 1).astype(float) @ units.pattern_weights
-        )
-
-    @cached_property
-    def _n_raters(self) -> int:
-        return count_raters(self.ratings)
-
-    def _shows_distances(self, units: Units, disagreements: int) -> bool:
-        """Whether the coefficient uses distances, and that many items disagree."""
-        if self.coefficient.weights is None or self.patterns.scale.size < 3:
-            return False
-        return bool(units.items_per_pattern @ self._is_split >= disagreements - 1e-9)
-
-    def _is_fine(self, units: Units) -> bool:
-        """Whether disagreement comes in enough shades to studentize."""
-        if self.patterns.scale.size <= _FINE_SCALE:
-            return False
-        in_use = np.count_nonzero(self.patterns.label_totals(units.items_per_pattern))
-        return bool(in_use > _FINE_SCALE) and self._shows_distances(
-            units, _ENOUGH_DISAGREEMENTS
-        )
-
-    def _bootstrap(
-        self, method: str | None, job: Job, log: WarningLog
-    ) -> Interval | None:
-        """None where the studentized interval has to give way to the Bayesian."""
-        if method == "bayesian":
-            return intervals.bayesian(
-                job, self._shows_distances(job.units, _SOME_DISAGREEMENTS)
-            )
-        settings = job.settings
-        if method == "studentized":
-            interval = intervals.studentized(job)
-            if interval is None or not np.ptp(interval.limits(settings.tail)) > 0:
-                return None
-            if settings.method == "auto":
-                harmless = settings.tail * settings.n_resamples / 5
-                return interval if interval.n_undefined <= harmless else None
-        else:
-            interval = (intervals.bca if method == "bca" else intervals.percentile)(job)
-        log.count_resamples(settings.n_resamples, interval.n_undefined)
-        return interval
+        paired = (self.patterns.codes.sizes > 1).astype(float)
+        return np.asarray(paired @ units.pattern_weights)
 
     def _analytic(
-        self, statistic: Statistic, score: float, units: Units
-    ) -> tuple[float, Interval]:
-        size, term = units.size, statistic.terms[0]
-        totals = statistic.totals
-        error = statistic.value_and_error(units.counts, totals)[1]
-        error *= np.sqrt(size / (size - 1))
+        self, statistic: Statistic, units: Units, settings: Settings
+    ) -> Result:
+        size, term, totals, score = (
+            units.size,
+            statistic.terms[0],
+            statistic.totals,
+            statistic.score,
+        )
+        error = float(statistic.value_and_error(units.counts, totals)[1]) * math.sqrt(
+            size / (size - 1)
+        )
         classical = term.definition.classical
         plain = (
             self.contrast is RATERS and not units.clustered and not np.ptp(units.weight)
         )
+        # The F interval for absolute agreement takes the raters' biases as a sample.
+        with_biases = self.coefficient.allows_for_biases
+        if (
+            classical
+            and plain
+            and (settings.rater_effects == "auto" or not with_biases)
+        ):
+            interval = Interval(partial(classical, size, term.split(totals)), None)
+            return Result(
+                score,
+                error,
+                interval,
+                "analytic",
+                "random biases" if with_biases else "fixed",
+            )
 
         def limits(tail: float) -> tuple[float, float]:
-            if classical and plain:
-                return classical(size, term.split(totals), tail)
-            margin = error * special.stdtrit(size - 1, tail)
-            return score + margin, score - margin
+            margin = error * student_deviate(tail, size - 1)
+            return score - margin, score + margin
 
-        return float(error), Interval(limits, None)
+        return Result(score, error, Interval(limits, None), "analytic")
+
+    def _beyond_the_items(
+        self, result: Result, statistic: Statistic, units: Units, settings: Settings
+    ) -> Result:
+        """Allow for what resampling the units leaves out."""
+        if self.contrast is RATERS:
+            result = result.stretched(self._optimism)
+        if self.ratings.crossed is not None:
+            result = result.with_spread(self._crossed_spread)
+        these_raters = result
+        if settings.rater_effects == "random":
+            spread = self.rater_spread.with_more_items(units.size / self.units.size)
+            result = result.with_spread(spread)._replace(rater_effects="random")
+        if (
+            self.coefficient.allows_for_biases
+            and self.contrast is RATERS
+            and settings.rater_effects != "fixed"
+            and result.rater_effects != "random biases"
+        ):
+            term = statistic.terms[0]
+            assert term.definition.variances is not None
+            variances = term.definition.variances(
+                statistic.n_items, *term.split(statistic.totals)
+            )
+            result = _with_biases(result, these_raters, variances)
+        return result
+
+    @cached_property
+    def _optimism(self) -> float:
+        return self.coefficient.optimism(self.ratings)
+
+    @cached_property
+    def _leave_out(self) -> LeaveOut:
+        return LeaveOut(self.coefficient, self.distance, self.contrast, self.ratings)
+
+    @cached_property
+    def rater_spread(self) -> Spread:
+        return self._leave_out.raters()
+
+    @cached_property
+    def _crossed_spread(self) -> Spread:
+        return self._leave_out.crossed_clusters()
 
 
-def count_raters(ratings: Ratings) -> int:
-    """The raters who gave a rating; for label counts, the most on one item."""
-    codes = ratings.codes
-    if ratings.raters is None:
-        panel = int(codes.sizes.max(initial=0))
-    else:
-        panel = codes.n_raters if codes.complete else len(codes.active_raters())
-    return panel + len(ratings.predictions)
+def _with_biases(result: Result, these_raters: Result, variances: Variances) -> Result:
+    """On each side, the further of its limit and the one that allows for biases."""
+    fixed, margins = these_raters.interval.limits, bias_margins(variances)
+    biased = in_quadrature(fixed, result.score, margins) if margins else fixed
+
+    def limits(tail: float) -> tuple[float, float]:
+        lowers, uppers = zip(result.interval.limits(tail), biased(tail), strict=True)
+        # However large the biases, they only dilute the items' variance toward zero.
+        return max(min(lowers), min(fixed(tail)[0], 0)), max(uppers)
+
+    effects: Literal["random", "random biases"] = (
+        "random" if result.rater_effects == "random" else "random biases"
+    )
+    return result._replace(
+        interval=result.interval._replace(limits=limits), rater_effects=effects
+    )
 
 
-def _deviation(replicates: Array | None) -> float:
-    assert replicates is not None
-    defined = replicates[np.isfinite(replicates)]
-    return float(defined.std(ddof=1)) if len(defined) > 1 else np.nan
+def _of_a_mean(single: Result, size: float) -> Result:
+    def limits(tail: float) -> tuple[float, float]:
+        lower, upper = spearman_brown(np.minimum(single.interval.limits(tail), 1), size)
+        return lower, upper
+
+    score, replicates = (
+        float(spearman_brown(single.score, size)),
+        single.interval.distribution,
+    )
+    error = single.error * size / np.float64(1 + (size - 1) * single.score) ** 2
+    if replicates is not None:
+        replicates = spearman_brown(replicates, size)
+        replicates[np.isinf(replicates)] = np.nan
+        if single.error == deviation(single.interval.distribution):
+            error = np.float64(deviation(replicates))
+    return single._replace(
+        score=score, error=float(error), interval=Interval(limits, replicates)
+    )

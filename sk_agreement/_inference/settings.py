@@ -1,7 +1,7 @@
 """The options that every interval takes, and the progress of long work."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from sk_agreement._common import (
     check_count,
     checked_seed,
 )
-from sk_agreement._types import Seed
+from sk_agreement._types import RaterEffects, Seed
 
 Step = TypeVar("Step")
 
@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     n_resamples: int
     seed: int | np.random.Generator | None
     progress: bool
+    rater_effects: RaterEffects = "auto"
 
     @classmethod
     def checked(
@@ -36,13 +37,22 @@ class Settings(NamedTuple):
         n_resamples: int = 2000,
         random_state: Seed = None,
         progress: bool = False,
+        rater_effects: RaterEffects = "auto",
         methods: Collection[str | None] = BOOTSTRAP_METHODS,
     ) -> "Settings":
         check_choice("method", method, methods)
         check_between("confidence_level", confidence_level, 0, 1, 0.95)
         check_count("n_resamples", n_resamples, 1)
+        check_choice("rater_effects", rater_effects, get_args(RaterEffects))
         seed = checked_seed(random_state)
-        return cls(method, float(confidence_level), int(n_resamples), seed, progress)
+        return cls(
+            method,
+            float(confidence_level),
+            int(n_resamples),
+            seed,
+            progress,
+            rater_effects,
+        )
 
     @property
     def tail(self) -> float:
@@ -54,6 +64,11 @@ class Settings(NamedTuple):
         """The end of a table's title."""
         level = f"{100 * self.confidence_level:g}%"
         return "" if self.method is None else f" with {level} intervals"
+
+    @property
+    def which(self) -> str:
+        """The raters that the intervals describe."""
+        return "new" if self.rater_effects == "random" else "these"
 
     def generator(self) -> np.random.Generator:
         """A whole-number seed starts afresh, so each row of a table is repeatable."""

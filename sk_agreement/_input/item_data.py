@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sk_agreement._common import listed, plural, shown
+from sk_agreement._common import listed, plural, shown, warn
 from sk_agreement._data.ids import Ids, positions
-from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.ratings import FEWEST_LEVELS, Ratings
 from sk_agreement._input.alignment import align, remember_index
 from sk_agreement._input.factorize import Factors, factorize
 from sk_agreement._input.indicators import rows_as_sets
@@ -70,8 +70,8 @@ def not_one_label_each(name: str, columns: list[Factors]) -> ValueError:
     )
 
 
-def read_groups(data: Raw, ratings: Ratings, name: str) -> tuple[Array, Array]:
-    """Each item's group number, and the groups' ids; several columns make tuples."""
+def _read_columns(data: Raw, ratings: Ratings, name: str) -> list[Factors]:
+    """One column of ids, or several, in the items' order."""
     data, rows = align(_require_sequence(data, name, 2), ratings, name)
     if dimensions(data) == 1:
         parts = [factorize(data, name)]
@@ -79,12 +79,54 @@ def read_groups(data: Raw, ratings: Ratings, name: str) -> tuple[Array, Array]:
         parts = [factorize(column, name) for _, column in named]
     else:
         parts = split_table(data, name).columns()
-    numbers, ids = number_ids([p if rows is None else p.take(rows) for p in parts])
-    _refuse_gaps(numbers < 0, ratings, name)
+    return [part if rows is None else part.take(rows) for part in parts]
+
+
+def read_by(data: Raw, ratings: Ratings) -> Ids:
+    """Each item's group in a report; several columns make tuples."""
+    parts = _read_columns(data, ratings, "by")
+    numbers, ids = number_ids(parts)
+    _refuse_gaps(numbers < 0, ratings, "by")
     if len(parts) == 1 and parts[0].ordered:
         order = np.argsort(positions(parts[0].values.tolist(), ids.tolist()))
-        return np.argsort(order)[numbers], ids[order]
-    return numbers, ids
+        numbers, ids = np.argsort(order)[numbers], ids[order]
+    return Ids(ids, keyed=True, rows=numbers)
+
+
+def read_clusters(data: Raw, ratings: Ratings) -> tuple[Array, Array | None]:
+    """Each item's cluster, and its cluster of a second kind if that cuts across."""
+    kinds: list[Array] = []
+    columns = [number_ids([part])[0] for part in _read_columns(data, ratings, "groups")]
+    for column in sorted(columns, key=np.max):
+        _refuse_gaps(column < 0, ratings, "groups")
+        # Clusters that are nested in coarser ones are resampled with them.
+        if not any(_is_nested(column, coarser) for coarser in kinds):
+            kinds.append(column)
+    if len(kinds) > 2:
+        raise ValueError(
+            f"groups has {len(kinds)} columns that cross each other, but at most two "
+            "can. Keep the two with the most influence on the ratings."
+        )
+    if len(kinds) == 2 and kinds[0].max() + 1 < FEWEST_LEVELS:
+        raise ValueError(
+            f"groups has crossed columns, and one has only {kinds[0].max() + 1} values "
+            f"where it takes {FEWEST_LEVELS} to describe new ones. Pass the other "
+            "column alone. If the two together name one cluster, join them into one "
+            "column."
+        )
+    if kinds[-1].max() + 1 == ratings.n_items > 1:
+        warn(
+            "Every cluster in groups holds one item, so the items count as "
+            "independent. Pass what items share, such as their document, or leave "
+            "groups out."
+        )
+    return kinds[-1], kinds[0] if len(kinds) == 2 else None
+
+
+def _is_nested(fine: Array, coarse: Array) -> bool:
+    home = np.empty(fine.max() + 1, dtype=coarse.dtype)
+    home[fine] = coarse
+    return bool((home[fine] == coarse).all())
 
 
 def read_amounts(data: Raw, ratings: Ratings, name: str) -> Array:
@@ -134,15 +176,15 @@ def with_item_data(
 ) -> Ratings:
     """Attach weights, clusters and a report's groups."""
     if groups is not None:
-        ratings = ratings._replace(cluster=read_groups(groups, ratings, "groups")[0])
+        cluster, crossed = read_clusters(groups, ratings)
+        ratings = ratings._replace(cluster=cluster, crossed=crossed)
         ratings = remember_index(ratings, groups)
     if sample_weight is not None:
         weight = read_amounts(sample_weight, ratings, "sample_weight")
         ratings = ratings._replace(sample_weight=_safe_size(weight))
         ratings = remember_index(ratings, sample_weight)
     if by is not None:
-        numbers, ids = read_groups(by, ratings, "by")
-        ratings = ratings._replace(by=Ids(ids, keyed=True, rows=numbers))
+        ratings = ratings._replace(by=read_by(by, ratings))
     return ratings
 
 

@@ -27,6 +27,8 @@ _MOSTLY = 0.75
 # Raters' numbers correlate by at least this much, where ids' do not.
 _TRACKING = 0.5
 _MOST_LONG_COLUMNS = 6
+# A coincidence that valid data shows less often than 1 in this many is worth a warning.
+_UNLIKELY = 100
 
 
 def check_layout(ratings: Ratings, name: str) -> None:
@@ -49,8 +51,10 @@ def check_layout(ratings: Ratings, name: str) -> None:
 
 
 def warn_of_layout(ratings: Ratings, name: str) -> None:
-    """What may be wrong with a wide table of numbers."""
+    """What may be wrong with a wide table."""
     scale, n_items = ratings.scale, ratings.n_items
+    if scale.kind == "text":
+        _warn_of_header_row(ratings, name)
     if not _holds_numbers(ratings) or ratings.codes.n_raters < 2:
         return
     if scale.size >= _MOSTLY * n_items and n_items >= _ENOUGH_ITEMS:
@@ -224,4 +228,24 @@ def _warn_of_confusion_matrix(table: Array, name: str) -> None:
         warn(
             f"{name} looks like a confusion matrix, but is read as ratings. "
             f"{CROSS_TABULATION}"
+        )
+
+
+def _warn_of_header_row(ratings: Ratings, name: str) -> None:
+    """The only labels that occur once are all in one row, with one in each column."""
+    grid, size = ratings.codes.grid(), ratings.scale.size
+    if (
+        size < grid.n_raters + 2
+        or ratings.n_items ** min(grid.n_raters - 1, 7) < _UNLIKELY
+    ):
+        return
+    once = ratings.label_totals(ratings.frequency) == 1
+    if (
+        once.sum() == grid.n_raters
+        and lookup(once, grid.matrix, False).all(axis=0).any()
+    ):
+        warn(
+            f"One row of {name} holds {listed(ratings.scale.labels[once])}, which no "
+            "other row does. If that is the file's header, read the file from that "
+            "row; if not, list the scale in labels=[...]."
         )

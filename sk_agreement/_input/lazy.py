@@ -49,8 +49,9 @@ def count_wide(data: Raw, use: ScaleUse, name: str) -> Ratings:
 def count_long(data: Raw, given: LongColumns, use: ScaleUse) -> Ratings:
     """Pattern counts of a lazy frame with one row per rating."""
     frame, available = with_plain_names(data)
-    given.check(available)
-    names = LongColumns(*([f"c{available.index(c)}" for c in role] for role in given))
+    names = LongColumns(
+        *([f"c{available.index(c)}" for c in role] for role in given.among(available))
+    )
     (rating,) = names.rating
     frame = _without_gaps(frame.select(*names.all), rating, given.rating[0])
 

@@ -18,7 +18,7 @@ from sk_agreement._input.indexes import check_same_order
 from sk_agreement._input.indicators import gather_sets
 from sk_agreement._input.numbering import is_tidy_text, number_ids
 from sk_agreement._input.shapes import dimensions, named_columns
-from sk_agreement._input.spelling import lookalikes, merge_spellings
+from sk_agreement._input.spelling import lookalikes, merge_spellings, spelling
 from sk_agreement._types import Array, Duplicates, Id, Rating, Raw
 
 
@@ -51,21 +51,31 @@ class LongColumns(NamedTuple):
     def all(self) -> list[Raw]:
         return [*self.item, *self.rater, *self.rating]
 
-    def check(self, available: Sequence[Id]) -> None:
-        for role, columns in self._asdict().items():
-            for column in columns:
-                if (count := available.count(column)) > 1:
-                    raise ValueError(
-                        f"data has {count} columns named {shown(column)}. Keep only "
-                        f"the one that holds the {role}."
-                    )
-                if not count:
-                    anonymous = " or None if nobody knows who rated" * (role == "rater")
-                    raise ValueError(
-                        f"data has no column {shown(column)}; its columns are "
-                        f"{listed(available, 10)}. Name the right one with {role}=..."
-                        f"{anonymous}, and check the file's separator and header row."
-                    )
+    def among(self, available: Sequence[Id]) -> "LongColumns":
+        """The same columns as the data spells them, in any case and spacing."""
+        roles = self._asdict().items()
+        return LongColumns(
+            *([_column(c, role, available) for c in own] for role, own in roles)
+        )
+
+
+def _column(name: Id, role: str, available: Sequence[Id]) -> Id:
+    found = [c for c in available if c == name] or [
+        c for c in available if spelling(c) == spelling(name)
+    ]
+    if len(found) > 1:
+        raise ValueError(
+            f"data has {len(found)} columns named {shown(name)}. Keep only the one "
+            f"that holds the {role}."
+        )
+    if not found:
+        anonymous = " or None if nobody knows who rated" * (role == "rater")
+        raise ValueError(
+            f"data has no column {shown(name)}; its columns are "
+            f"{listed(available, 10)}. Name the right one with {role}=...{anonymous}, "
+            "and check the file's separator and header row."
+        )
+    return found[0]
 
 
 def missing_id(role: str, columns: Sequence[Id], where: str = "") -> ValueError:
@@ -213,8 +223,10 @@ def _columns(data: Raw, names: LongColumns) -> Mapping[Id, Raw]:
             "data must be a dataframe, a dict of columns or a list of records, but "
             f"got {shown(data)}. Read a file first, for example with pandas.read_csv."
         )
-    names.check([name for name, _ in named])
-    columns = dict(named)
+    found, by_name = names.among([name for name, _ in named]), dict(named)
+    columns = {
+        name: by_name[own] for name, own in zip(names.all, found.all, strict=True)
+    }
     index = None
     for name in names.all:
         column = columns[name]
@@ -237,10 +249,18 @@ def _from_records(records: Sequence[Raw], names: LongColumns) -> Mapping[Id, Raw
                 "Pass dicts, or give positions: item=0, rater=1, rating=2."
             )
     try:
-        return {name: [record[name] for record in records] for name in names.all}
+        found = (
+            names.among(list(records[0]))
+            if records and isinstance(records[0], Mapping)
+            else names
+        )
+        return {
+            name: [record[own] for record in records]
+            for name, own in zip(names.all, found.all, strict=True)
+        }
     except (KeyError, IndexError):
         for record in records:
-            names.check(
+            names.among(
                 list(record) if isinstance(record, Mapping) else range(len(record))
             )
         raise

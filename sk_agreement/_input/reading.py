@@ -30,7 +30,8 @@ def read_raters(data: Raw, use: ScaleUse, name: str) -> Ratings:
     if ratings.raters is not None and len(ratings.raters) < 2:
         raise ValueError(
             f"{name} has {plural(len(ratings.raters), 'rater')}, but agreement "
-            "needs at least two. Pass one column per rater, or two label arrays."
+            "needs at least two. Pass one column per rater, or two label arrays. If "
+            "it came from a file, check the separator."
         )
     return ratings
 

@@ -38,7 +38,10 @@ def encode_table(
     """Put the columns on one scale."""
     raters, index = table.raters, table.row_index
     if not raters:
-        raise ValueError(f"{name} has no raters. Pass one column for each.")
+        raise ValueError(
+            f"{name} has no raters. Pass one column for each, and check the file's "
+            "separator."
+        )
     check_header(raters, name)
     try:
         codes, scale, complete = encode_ratings(table.blocks, name, use)

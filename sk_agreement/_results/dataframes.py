@@ -9,6 +9,7 @@ import narwhals.stable.v2 as nw
 from sk_agreement._common import check_choice, require
 from sk_agreement._data.indexing import object_array
 from sk_agreement._data.labels import EXACT_INTEGERS, in_natural_order
+from sk_agreement._results.pvalues import Bound
 from sk_agreement._types import Backend, Cell, Id, NativeFrame
 
 
@@ -40,7 +41,9 @@ def _storable(values: Sequence[Cell]) -> Sequence[Cell]:
     """Labels in types that Parquet takes: sets as lists, and one type of number."""
     types = set(map(type, values)) - {type(None)}
     convert: Callable[[Cell], object] | None = None
-    if types == {frozenset}:
+    if Bound in types:
+        convert = float
+    elif types == {frozenset}:
         convert = partial(in_natural_order, kind="element")
     elif len(types) > 1 and types <= {bool, int, float}:
         convert = float if float in types else int

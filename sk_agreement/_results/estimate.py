@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from sk_agreement._common import check_choice, plural
+from sk_agreement._results.pvalues import pvalue_statement
 from sk_agreement._types import Array
 
 # Each band with the value that it starts at, from the highest down.
@@ -53,14 +54,18 @@ class Estimate:
         The plain bootstrap replicates, NaN where one was undefined.
     pvalue : float or None
         For a difference, the two-sided p-value: it is below ``1 -
-        confidence_level`` when the interval leaves out zero.
+        confidence_level`` when the interval leaves out zero. One that is only an upper
+        bound prints as such.
+    rater_effects : {"fixed", "random", "random biases"}
+        Whether the interval describes these raters, new ones, or new ones who differ
+        from these only in their biases.
 
     Examples
     --------
     >>> from sk_agreement import analytic_ci
     >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
     >>> analytic_ci("cohen", table)
-    Estimate(0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters)
+    Estimate(0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters, fixed)
     """
 
     score: float
@@ -73,6 +78,7 @@ class Estimate:
     n_raters: int
     distribution: Array | None = field(default=None, compare=False)
     pvalue: float | None = None
+    rater_effects: Literal["fixed", "random", "random biases"] = "fixed"
 
     def __post_init__(self) -> None:
         if self.distribution is not None:
@@ -118,7 +124,8 @@ class Estimate:
         if self.method is not None:
             limits = f"[{self.ci_lower:.3f}, {self.ci_upper:.3f}]"
             parts.append(f"{100 * self.confidence_level:g}% CI {limits}")
-            parts += [] if self.pvalue is None else [f"p={self.pvalue:.2g}"]
+            parts += [] if self.pvalue is None else [pvalue_statement(self.pvalue)]
             parts.append(self.method)
         parts += [plural(self.n_items, "item"), plural(self.n_raters, "rater")]
+        parts += [] if self.method is None else [self.rater_effects]
         return f"Estimate({', '.join(parts)})"

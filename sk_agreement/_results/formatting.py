@@ -4,6 +4,7 @@ import html
 from collections.abc import Mapping, Sequence
 from numbers import Number
 
+from sk_agreement._results.pvalues import pvalue_text
 from sk_agreement._types import Cell
 
 _MOST_ROWS, _ROWS_AT_EACH_END = 40, 10
@@ -40,7 +41,11 @@ def as_text(value: object) -> str:
 def _cell(column: str, value: object) -> str:
     if isinstance(value, float) and column.endswith(_SCORES):
         return f"{value:z.3f}"
-    return f"{value:.2g}" if column == "pvalue" else as_text(value)
+    return (
+        pvalue_text(value)
+        if isinstance(value, float) and column.endswith("pvalue")
+        else as_text(value)
+    )
 
 
 def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:

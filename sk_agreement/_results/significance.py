@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from sk_agreement._results.pvalues import pvalue_statement
 from sk_agreement._results.table import AgreementTable
 from sk_agreement._types import Array, Backend, Label, NativeFrame
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class PermutationResult:
     """The result of `permutation_test`.
 
@@ -16,7 +17,7 @@ class PermutationResult:
         The observed coefficient.
     pvalue : float
         The share of the permutations, the observed one included, that score at
-        least as high. It is never zero.
+        least as high. If none does, it is only a bound, and prints as one.
     null_distribution : ndarray of shape (n_resamples,)
         The scores of the permutations.
 
@@ -24,12 +25,16 @@ class PermutationResult:
     --------
     >>> from sk_agreement import permutation_test
     >>> permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
-    PermutationResult(score=1.0, pvalue=0.01)
+    PermutationResult(score=1.000, p<=0.01)
     """
 
     score: float
     pvalue: float
-    null_distribution: Array = field(repr=False, compare=False)
+    null_distribution: Array = field(compare=False)
+
+    def __repr__(self) -> str:
+        pvalue = pvalue_statement(self.pvalue)
+        return f"PermutationResult(score={self.score:.3f}, {pvalue})"
 
 
 @dataclass(frozen=True, repr=False)

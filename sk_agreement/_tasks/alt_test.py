@@ -55,8 +55,9 @@ def alt_test(
         mean squared difference, or ``scoring(label, others)``, higher being better.
     q_fdr : float
         The false discovery rate.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
     missing : {"raise", "drop"}
         A prediction that is missing, or off a declared scale, raises, because skipping
         hard items flatters a model. "drop" uses the items that all models share.

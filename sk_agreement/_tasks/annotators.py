@@ -4,7 +4,7 @@ from functools import partial
 
 from sk_agreement._data.ratings import Table
 from sk_agreement._inference.contrasts import HUMANS, MODEL_MINUS_HUMANS
-from sk_agreement._inference.estimates import estimate_ratings
+from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.predictions import (
@@ -14,7 +14,7 @@ from sk_agreement._input.predictions import (
 from sk_agreement._input.prepare import prepare
 from sk_agreement._results.table import AgreementTable, estimate_columns
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Method, MetricLike, Missing, PerItem, Seed
+from sk_agreement._types import Method, MetricLike, Missing, PerItem, RaterEffects, Seed
 
 
 def compare_to_annotators(
@@ -25,6 +25,7 @@ def compare_to_annotators(
     missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -52,10 +53,14 @@ def compare_to_annotators(
         A prediction that is missing, or off a declared scale, raises, because skipping
         hard items flatters a model. "drop" uses the items that all models share.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
-        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
-        BCa intervals cover too rarely on small samples.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+        "auto" is Bayesian. The others are the textbook intervals, which cover too
+        rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -95,7 +100,7 @@ def compare_to_annotators(
             "Krippendorff's alpha ('krippendorff')."
         )
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     answers = Predictions.of_models(predictions, chosen.use, missing, fewest_ratings=2)
     ratings = prepare(
@@ -107,14 +112,15 @@ def compare_to_annotators(
         groups=groups,
     )
     require_shared_items(ratings)
+    check_rater_effects(ratings, settings)
 
     models = [model.name for model in ratings.models]
     scores, differences = [], []
     with WarningLog("model") as log:
         estimate = partial(estimate_ratings, chosen, log=log)
         humans = estimate(
-            ratings.of_models(),
-            settings._replace(method="analytic"),
+            ratings.of_models()._replace(cluster=None, crossed=None),
+            settings._replace(method="analytic", rater_effects="fixed"),
             contrast=HUMANS,
         )
         for at in settings.steps(range(len(models)), "model"):
@@ -134,5 +140,5 @@ def compare_to_annotators(
         "difference_ci_upper": gaps["ci_upper"],
         **estimate_columns(scores, "n_items"),
     }
-    title = f"{coefficient.title} against the annotators{settings.caption}"
+    title = f"{coefficient.title} against {settings.which} annotators{settings.caption}"
     return AgreementTable(columns, ["model"], title)

@@ -15,14 +15,22 @@ from sk_agreement._data.indexing import lookup
 from sk_agreement._data.patterns import collapse
 from sk_agreement._data.ratings import Table
 from sk_agreement._data.scale import Scale, ScaleUse
-from sk_agreement._inference.estimates import estimate_ratings
+from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.encoding import declare
 from sk_agreement._input.prepare import prepare
 from sk_agreement._results.table import AgreementTable, estimate_columns
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Method, MetricLike, PerItem, Seed, Values, Weights
+from sk_agreement._types import (
+    Method,
+    MetricLike,
+    PerItem,
+    RaterEffects,
+    Seed,
+    Values,
+    Weights,
+)
 
 _YES_OR_NO = Scale(np.array(["another label", "this label"], object), "text")
 
@@ -33,6 +41,7 @@ def label_agreement(
     *,
     method: Method = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -51,10 +60,14 @@ def label_agreement(
     ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
         The ratings, with None or NaN for a gap.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
-        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
-        BCa intervals cover too rarely on small samples.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+        "auto" is Bayesian. The others are the textbook intervals, which cover too
+        rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -84,7 +97,7 @@ def label_agreement(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     use = ScaleUse(chosen.labels, categories=True)
     table = prepare(ratings, use, "ratings", sample_weight=sample_weight, groups=groups)
@@ -101,9 +114,13 @@ def label_agreement(
     rivals = most_confused(table.keep(table.codes.sizes > 1), member)
 
     used = usable(coefficient, table)
+    check_rater_effects(used, settings)
     if used.n_rows and used.sample_weight is None and used.cluster is None:
         # Each label takes a pass over the rows, so make them few.
-        used = collapse(used, by_rater=coefficient.needs is not Needs.COUNTS)
+        used = collapse(
+            used,
+            by_rater=coefficient.needs is not Needs.COUNTS or rater_effects == "random",
+        )
     by_label, distance, estimates = member.tocsc(), Quadratic(np.arange(2)), []
     with WarningLog("label") as log:
         for at in settings.steps(range(len(labels)), "label"):
@@ -121,6 +138,7 @@ def label_agreement(
         "confused_with": [None if at < 0 else labels[at] for at in rivals],
     }
     title = f"{coefficient.title} of each label against the rest{settings.caption}"
+    title += f" for {settings.which} raters"
     return AgreementTable(columns, ["label"], title)
 
 

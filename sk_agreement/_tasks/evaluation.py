@@ -5,6 +5,7 @@ import numpy as np
 from sk_agreement._coefficients.base import Coefficient
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import (
+    check_design,
     distortion,
     score,
     score_measurements,
@@ -43,6 +44,7 @@ def evaluate(
 
 def score_ratings(metric: Metric, ratings: Ratings) -> float:
     used = usable(metric.coefficient, ratings)
+    check_design(metric.coefficient, used)
     value = score(metric.coefficient, used)
     if value != value:
         return undefined_score(metric, used)

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from sk_agreement._coefficients import alpha, continuous, kappa, kendall, rater_kappas
+from sk_agreement._coefficients import (
+    alpha,
+    concordance,
+    intraclass,
+    kappa,
+    kendall,
+    rater_kappas,
+)
 from sk_agreement._data.ratings import Table
 from sk_agreement._tasks.evaluation import evaluate
 from sk_agreement._tasks.registry import registered
@@ -540,7 +547,7 @@ def kendall_w_score(
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 
-@registered(continuous.Intraclass)
+@registered(intraclass.Intraclass)
 def intraclass_correlation_score(
     y1: Table,
     y2: PerItem | None = None,
@@ -552,8 +559,7 @@ def intraclass_correlation_score(
 ) -> float:
     """The intraclass correlation: the share of variance that lies between items.
 
-    The one-way forms take unequal numbers of ratings. The two-way forms drop
-    incomplete pairs of two raters, and need a complete table of more.
+    Every form takes gaps and sparse crowds. Of two raters, only complete pairs count.
 
     Parameters
     ----------
@@ -571,7 +577,8 @@ def intraclass_correlation_score(
     form : {"A,1", "C,1", "1,1", "A,k", "C,k", "1,k"}
         "A" is absolute agreement and "C" consistency, which forgives a rater's
         constant bias; "1" is for raters who differ between items. ",1" is the
-        reliability of one rating, and ",k" that of the raters' mean.
+        reliability of one rating, and ",k" that of the raters' mean. Shrout and
+        Fleiss's 2 and 3 stand for A and C, and "A,5" is a planned panel of five.
 
     Returns
     -------
@@ -592,11 +599,11 @@ def intraclass_correlation_score(
     >>> round(intraclass_correlation_score(ratings, form="C,k"), 2)
     0.91
     """
-    coefficient = continuous.Intraclass(form)
+    coefficient = intraclass.Intraclass(form)
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
 
 
-@registered(continuous.Concordance)
+@registered(concordance.Concordance)
 def concordance_correlation_score(
     y1: Table,
     y2: PerItem | None = None,
@@ -637,5 +644,5 @@ def concordance_correlation_score(
     >>> round(concordance_correlation_score([1, 2, 3], [2, 3, 4]), 3)
     0.571
     """
-    coefficient = continuous.Concordance()
+    coefficient = concordance.Concordance()
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)

@@ -1,13 +1,13 @@
 """Each rater's agreement with the others."""
 
-from sk_agreement._data.ratings import Table
+from sk_agreement._data.ratings import FEWEST_LEVELS, Table
 from sk_agreement._inference.left_out import each_against_others
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare import prepare
 from sk_agreement._results.table import AgreementTable, estimate_columns
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Method, MetricLike, PerItem, Seed
+from sk_agreement._types import Method, MetricLike, PerItem, RaterEffects, Seed
 
 
 def rater_agreement(
@@ -16,6 +16,7 @@ def rater_agreement(
     *,
     method: Method = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -35,10 +36,14 @@ def rater_agreement(
     ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
         The ratings, with None or NaN for a gap.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
-        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
-        BCa intervals cover too rarely on small samples.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+        "auto" is Bayesian. The others are the textbook intervals, which cover too
+        rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -67,18 +72,24 @@ def rater_agreement(
     chosen = resolve(metric, options)
     chosen.coefficient.check_panel()
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     table = prepare(
         ratings, chosen.use, "ratings", sample_weight=sample_weight, groups=groups
     )
     names = list(table.rater_ids("rater_agreement"))
     table = table.keep(table.codes.sizes > 1)
+    if rater_effects == "random" and len(names) <= FEWEST_LEVELS:
+        raise ValueError(
+            f"rater_effects='random' needs {FEWEST_LEVELS} other raters for each, but "
+            f"there are only {len(names)} in all. Use 'fixed'."
+        )
     with WarningLog("rater") as log:
-        estimates = list(each_against_others(chosen, table, names, settings, log))
+        estimates = list(each_against_others(chosen, table, settings, log))
     columns = {
         "rater": names,
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
     }
-    title = f"{chosen.coefficient.title} of each rater against the others"
+    others = "new raters" if rater_effects == "random" else "the others"
+    title = f"{chosen.coefficient.title} of each rater against {others}"
     return AgreementTable(columns, ["rater"], title + settings.caption)

@@ -13,7 +13,7 @@ from sk_agreement._common import listed, shown
 from sk_agreement._data.ids import row_key
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import ScaleUse
-from sk_agreement._inference.estimates import estimate_ratings
+from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.encoding import declare
@@ -29,6 +29,7 @@ from sk_agreement._types import (
     Metrics,
     Missing,
     PerItem,
+    RaterEffects,
     Raw,
     Seed,
     Values,
@@ -48,6 +49,7 @@ def agreement_report(
     missing: Missing = "raise",
     method: Method | Literal["analytic"] | None = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -85,8 +87,12 @@ def agreement_report(
         flatters a model. "drop" uses the items that were answered.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
         As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -110,7 +116,7 @@ def agreement_report(
     --------
     >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
     >>> agreement_report(table, method="analytic")
-    Agreement (nominal) with 95% intervals
+    Agreement (nominal) with 95% intervals for these raters
     metric             score  standard_error  ci_lower  ci_upper  method    n_items  n_raters
     percent_agreement  0.850           0.036     0.779     0.921  analytic      100         2
     cohen              0.700           0.072     0.557     0.842  analytic      100         2
@@ -120,7 +126,13 @@ def agreement_report(
     """  # noqa: E501
     methods = (*BOOTSTRAP_METHODS, "analytic", None)
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress, methods
+        method,
+        confidence_level,
+        n_resamples,
+        random_state,
+        progress,
+        rater_effects,
+        methods,
     )
     if isinstance(metrics, Iterator):
         metrics = list(metrics)
@@ -223,6 +235,7 @@ def _rows(
         return prepare(table, use, missing=missing, merge="for an interval", **per_item)
 
     ratings = read(choice.use(declare(given["labels"])))
+    check_rater_effects(ratings, settings)
     chosen = choice.for_ratings(ratings)
     parts = ratings.by_group()
     # A partial may have declared labels for its own metric.
@@ -281,6 +294,11 @@ def _as_table(
     )
     title = f"Agreement ({', '.join(dict.fromkeys(columns['level']))})"
     printed = [*keys, "metric", *_NUMBERS, "weights", "method", "n_items", "n_raters"]
+    if settings.method is not None:
+        title += f"{settings.caption} for {settings.which} raters"
+    if any(each.rater_effects != "fixed" for each in estimates):
+        columns |= estimate_columns(estimates, "rater_effects")
+        printed += ["rater_effects"] * (settings.rater_effects == "auto")
     if not any(columns["weights"]):
         printed.remove("weights")
     if settings.method is None:
@@ -288,7 +306,7 @@ def _as_table(
     return AgreementTable(
         columns,
         [*keys, "metric"],
-        title + settings.caption,
+        title,
         printed=printed,
         estimates=estimates,
     )

@@ -5,12 +5,12 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from sk_agreement._coefficients.alpha import Krippendorff
+from sk_agreement._coefficients.intraclass import Intraclass
 from sk_agreement._coefficients.kappa import PercentAgreement
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import distortion, usable
-from sk_agreement._data.ratings import Ratings
+from sk_agreement._coefficients.scoring import check_design, distortion, usable
+from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._data.scale import Scale, ScaleUse
-from sk_agreement._inference.problem import count_raters
 from sk_agreement._input.scale_rules import fractions_among
 from sk_agreement._tasks.metrics import percent_agreement_score
 from sk_agreement._tasks.registry import by_name, resolve_all, unwrap
@@ -62,11 +62,16 @@ class Choice(NamedTuple):
             names.insert(-3, "cohen" if two else "conger")
         if self.level == "ordinal" and _is_complete_table(ratings):
             names.append("kendall")
-        if self.level in _MEASURED and _suits_icc(ratings):
+        if self.level in _MEASURED:
             names.append("icc")
         chosen = self._resolve(names)
         if ratings.scale.model_only is not None:
             chosen = {name: m for name, m in chosen.items() if not m.use.whole_scale}
+        if (icc := chosen.get("icc")) and "form" not in self.options:
+            try:
+                check_design(icc.coefficient, usable(icc.coefficient, ratings))
+            except ValueError:  # The raters are unknown, or each rated too little.
+                chosen["icc"] = icc._replace(coefficient=Intraclass("1,1"))
         if conger := chosen.get("conger"):
             coefficient = conger.coefficient
             if distortion(coefficient, usable(coefficient, ratings)):
@@ -113,14 +118,6 @@ def _are_measurements(ratings: Ratings, level: Level) -> bool:
         return False
     fine = level in _MEASURED and scale.size > _LONGEST_SCALE
     return fine or len(fractions_among(scale.labels)) > 0
-
-
-def _suits_icc(ratings: Ratings) -> bool:
-    return (
-        bool(ratings.predictions)
-        or _is_complete_table(ratings)
-        or (ratings.raters is not None and count_raters(ratings) <= 2)
-    )
 
 
 def _is_complete_table(ratings: Ratings) -> bool:

@@ -1,16 +1,17 @@
 """Intervals and tests for one coefficient."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import distortion, score, usable
-from sk_agreement._common import warn
+from sk_agreement._coefficients.scoring import score, usable
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
-from sk_agreement._inference.estimates import estimate_ratings, undefined_score
-from sk_agreement._inference.permutation import null_distribution
+from sk_agreement._inference.estimates import (
+    check_raters,
+    estimate_ratings,
+    undefined_score,
+)
+from sk_agreement._inference.permutation import null_distribution, permutation_pvalue
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.predictions import (
@@ -20,7 +21,7 @@ from sk_agreement._input.prepare import prepare
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.significance import PermutationResult
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Method, MetricLike, Missing, PerItem, Seed
+from sk_agreement._types import Method, MetricLike, Missing, PerItem, RaterEffects, Seed
 
 
 def bootstrap_ci(
@@ -31,6 +32,7 @@ def bootstrap_ci(
     missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -55,10 +57,14 @@ def bootstrap_ci(
         Beside a panel, a missing prediction raises, because skipping hard items
         flatters a model. "drop" uses the items that were answered.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
-        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
-        BCa intervals cover too rarely on small samples.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+        "auto" is Bayesian. The others are the textbook intervals, which cover too
+        rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -86,7 +92,7 @@ def bootstrap_ci(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     ratings = prepare(
         y1,
@@ -107,6 +113,7 @@ def analytic_ci(
     *,
     missing: Missing = "raise",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     **options: object,
@@ -128,8 +135,12 @@ def analytic_ci(
     missing : {"raise", "drop"}
         Beside a panel, a missing prediction raises, because skipping hard items
         flatters a model. "drop" uses the items that were answered.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -148,7 +159,9 @@ def analytic_ci(
     0.072
     """
     chosen = resolve(metric, options)
-    settings = Settings.checked("analytic", confidence_level, methods=["analytic"])
+    settings = Settings.checked(
+        "analytic", confidence_level, rater_effects=rater_effects, methods=["analytic"]
+    )
     ratings = prepare(
         y1,
         chosen.use,
@@ -170,6 +183,7 @@ def bootstrap_difference(
     missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
     confidence_level: float = 0.95,
     n_resamples: int = 2000,
@@ -193,10 +207,14 @@ def bootstrap_difference(
         A prediction that is missing, or off a declared scale, raises, because skipping
         hard items flatters a model. "drop" uses the items that all models share.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
-        "auto" is studentized on fine scales and Bayesian elsewhere. Percentile and
-        BCa intervals cover too rarely on small samples.
-    groups : array-like of shape (n_items,), optional
-        The cluster of each item, where items are not independent.
+        "auto" is Bayesian. The others are the textbook intervals, which cover too
+        rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms allow for raters' biases.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -213,7 +231,7 @@ def bootstrap_difference(
     Returns
     -------
     Estimate
-        With a two-sided `pvalue`, never below ``1 / (n_resamples + 1)``.
+        With a two-sided `pvalue`, which continues beyond the resamples.
 
     Examples
     --------
@@ -225,7 +243,7 @@ def bootstrap_difference(
     """
     chosen = resolve(metric, options)
     settings = Settings.checked(
-        method, confidence_level, n_resamples, random_state, progress
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     models = Predictions({"y_pred_a": y_pred_a, "y_pred_b": y_pred_b}, missing=missing)
     ratings = prepare(
@@ -246,16 +264,8 @@ def _single(
     contrast: Contrast | None = None,
 ) -> Estimate:
     with WarningLog() as log:
-        estimate = estimate_ratings(
-            metric,
-            usable(metric.coefficient, ratings),
-            settings,
-            log,
-            contrast=contrast,
-        )
-    if contrast and estimate.pvalue is None:
-        return replace(estimate, pvalue=np.nan)
-    return estimate
+        used = usable(metric.coefficient, ratings)
+        return estimate_ratings(metric, used, settings, log, contrast=contrast)
 
 
 def permutation_test(
@@ -264,6 +274,7 @@ def permutation_test(
     y2: PerItem | None = None,
     *,
     missing: Missing = "raise",
+    groups: PerItem | None = None,
     n_resamples: int = 9999,
     random_state: Seed = None,
     progress: bool = True,
@@ -271,8 +282,8 @@ def permutation_test(
 ) -> PermutationResult:
     """Test whether agreement is above chance.
 
-    Each rater's labels are shuffled among the items that they rated. Beside a
-    panel, only the predictions are. Items must be independent.
+    Coefficients that pool the raters, such as alpha, shuffle all the ratings. The
+    others shuffle each rater's own. Beside a panel, only the predictions move.
 
     Parameters
     ----------
@@ -285,6 +296,8 @@ def permutation_test(
     missing : {"raise", "drop"}
         Beside a panel, a missing prediction raises, because skipping hard items
         flatters a model. "drop" uses the items that were answered.
+    groups : array-like of shape (n_items,), optional
+        The cluster of each item. A rater's ratings of a cluster then move together.
     n_resamples : int
         The number of resamples.
     random_state : int, Generator or RandomState, optional
@@ -305,20 +318,27 @@ def permutation_test(
     True
     """
     chosen = resolve(metric, options)
-    settings = Settings.checked("auto", 0.95, n_resamples, random_state, progress)
-    ratings = prepare(y1, chosen.use, y2=y2, missing=missing, merge="for a score")
-    if not ratings.predictions:
-        ratings.rater_ids("A permutation test")
+    settings = Settings.checked(
+        None, 0.95, n_resamples, random_state, progress, methods=[None]
+    )
+    ratings = prepare(
+        y1, chosen.use, y2=y2, missing=missing, groups=groups, merge="for a score"
+    )
+    if ratings.crossed is not None:
+        raise ValueError(
+            "groups has two crossed columns, and no shuffle keeps both. See whether "
+            "the interval from bootstrap_ci, which takes them, is above chance."
+        )
+    if groups is not None and not ratings.predictions:
+        ratings.rater_ids("A permutation test with groups")
     coefficient, ratings = chosen.coefficient, usable(chosen.coefficient, ratings)
+    with WarningLog() as log:
+        check_raters(coefficient, ratings, settings, log)
     observed = score(coefficient, ratings)
     if observed != observed:
         null = np.full(n_resamples, np.nan)
         return PermutationResult(undefined_score(chosen, ratings), np.nan, null)
-    if caveat := distortion(coefficient, ratings):
-        warn(caveat)
     null = null_distribution(coefficient, ratings, settings)
     null.flags.writeable = False
-    # The same table, summed in another order, must still count as a tie.
-    as_high = np.count_nonzero(null >= observed - 1e-12 * max(1, abs(observed)))
-    pvalue = (1 + as_high) / (1 + np.count_nonzero(null == null))
-    return PermutationResult(observed, float(pvalue), null)
+    pvalue = permutation_pvalue(coefficient, ratings, observed, null)
+    return PermutationResult(observed, pvalue, null)

@@ -176,7 +176,7 @@ def test_duplicate_rows():
 def test_unequal_raters(case):
     table = [[0, 0, 0], [1, 1, None], [0, 1, 1], [0, 0, None]]
     assert fleiss(table) == close(23 / 35)
-    if case.complete:
+    if case.name == "kendall":
         with pytest.raises(ValueError, match="Krippendorff's alpha"):
             case(table)
     else:

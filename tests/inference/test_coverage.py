@@ -1,8 +1,10 @@
 """A quick part of the coverage study: settings in which percentiles fail."""
 
+from functools import partial
+
 import pytest
 
-from benchmarks import coverage, populations
+from benchmarks import cases, coverage, populations
 
 HARD = [
     "cohen, rare, 0.95, 25 x 2",
@@ -21,4 +23,32 @@ def test_the_default_covers_where_percentiles_do_not(name, monkeypatch):
     monkeypatch.setattr(populations, "POPULATION", 100_000)
     (setting,) = (s for s in populations.settings() if str(s) == name)
     found = coverage.study(setting, ["auto", "percentile"], runs=150)
-    assert found["auto"][0] >= coverage.FLOOR > found["percentile"][0]
+    assert found["auto"].coverage >= coverage.FLOOR > found["percentile"].coverage
+
+
+def test_half_of_each_family_is_held_out():
+    settings = coverage.all_settings()
+    tuning, held_out = (
+        {(s.family, str(s)) for s in half}
+        for half in coverage.halves(settings).values()
+    )
+    assert not tuning & held_out
+    assert len(tuning) + len(held_out) == len(settings)
+    assert (
+        {family for family, _ in held_out}
+        == {s.family for s in settings}
+        >= coverage.TARGETS.keys() - {"real ratings"}
+    )
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        cases.excellent,
+        partial(cases.near_misses, 10),
+        cases.unequal_noise,
+        cases.ten_items,
+    ],
+)
+def test_clear_cases_are_called_clearly(case):
+    assert cases.mean_of(case, runs=100, seed=0) >= 0.93

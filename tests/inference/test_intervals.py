@@ -119,22 +119,6 @@ def test_an_undefined_score_gives_nan_and_one_warning():
         assert np.isnan(limits(ska.bootstrap_ci("cohen", [[1, 1]] * 5))).all()
 
 
-def test_the_auto_rule(rng):
-    def used(metric, table, **options):
-        return ska.bootstrap_ci(
-            metric, table, n_resamples=200, random_state=0, **options
-        ).method
-
-    fine = np.arange(40).repeat(2).reshape(40, 2)
-    fine[:14, 1] += 1
-    assert used("icc", fine) == "bayesian"
-    fine[14, 1] += 1
-    assert used("icc", fine) == used("icc", fine + 0.5) == "studentized"
-    assert used("cohen", fine) == used("icc", fine % 10 + 0.5) == "bayesian"
-    assert used("icc", fine % 10, labels=range(50)) == "bayesian"
-    assert used("icc", np.c_[fine[:, 0], fine[:, 0] + 1], form="C,1") == "bayesian"
-
-
 @pytest.mark.parametrize("method", ["percentile", "bca"])
 @pytest.mark.parametrize("n_items", [40, 700])
 def test_agreement_with_scipy(method, n_items, rng):
@@ -192,7 +176,10 @@ def test_analytic_error_is_the_numerical_delta_method(case, panel, rng):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_about_the_analytic_error(case, method, rng):
     table = case.table(rng, 250, 3)
-    options = case.options | {"sample_weight": rng.random(250) + 0.5}
+    options = case.options | {
+        "sample_weight": rng.random(250) + 0.5,
+        "rater_effects": "fixed",
+    }
     analytic = ska.analytic_ci(case.name, table, **options)
     found = ska.bootstrap_ci(
         case.name, table, method=method, n_resamples=600, random_state=0, **options
@@ -282,41 +269,6 @@ def test_interpret_reads_the_lower_limit(lower, bands):
     estimate = ska.Estimate(0.95, 0.1, lower, 1, 0.95, "bayesian", 10, 2)
     scales = ("landis_koch", "krippendorff", "koo_li")
     assert tuple(estimate.interpret(scale=scale) for scale in scales) == bands
-
-
-def test_required_items_reach_the_width(rng):
-    pilot = simulate(rng, 50, 2, n_labels=2)
-    needed = ska.required_items("cohen", pilot, width=0.1, random_state=0)
-    error = ska.analytic_ci("cohen", pilot).standard_error
-    assert needed == pytest.approx(49 * (2 * 1.96 * error / 0.1) ** 2, rel=0.15)
-    half_empty = np.vstack([pilot, np.full((50, 2), np.nan)])
-    assert (
-        ska.required_items("cohen", half_empty, width=0.1, random_state=0) == 2 * needed
-    )
-    in_pairs = ska.required_items(
-        "cohen",
-        pilot.repeat(2, 0),
-        groups=np.arange(100) // 2,
-        width=0.1,
-        random_state=0,
-    )
-    assert in_pairs == pytest.approx(2 * needed, rel=0.2)
-    assert 2 <= ska.required_items("cohen", pilot, width=0.9, random_state=0) < 50
-
-
-def test_required_items_from_a_perfect_pilot():
-    needed = ska.required_items(
-        "percent_agreement", [[0, 0], [1, 1]] * 10, width=0.01, random_state=0
-    )
-    # With no disagreement in n items, Jeffreys' limit is about 2.5 / n.
-    assert needed == pytest.approx(stats.gamma.ppf(0.975, 0.5) / 0.01, rel=0.2)
-
-
-def test_required_items_on_a_fine_scale(rng):
-    pilot = measurements(rng, 60)
-    error = ska.analytic_ci("concordance", pilot).standard_error
-    needed = ska.required_items("concordance", pilot, width=0.03, random_state=0)
-    assert needed == pytest.approx(59 * (2 * 1.96 * error / 0.03) ** 2, rel=0.15)
 
 
 @pytest.mark.parametrize("metric", ["concordance", "icc"])

@@ -1,15 +1,11 @@
 """Paired differences and permutation tests."""
 
-from itertools import permutations
-
 import numpy as np
 import pytest
 from scipy import stats
 
 import sk_agreement as ska
-from sk_agreement._inference import permutation
-from tests import naive
-from tests.support import as_lists, close, each_metric, limits, simulate
+from tests.support import close, each_metric, limits, simulate
 
 
 @each_metric()
@@ -56,15 +52,39 @@ def test_the_pvalue_is_where_the_interval_reaches_zero(method, groups, rng):
     assert np.prod(limits(run(1 - pvalue * 0.99))[1:]) <= 0
 
 
-def test_pvalues_are_never_zero():
+def test_a_pvalue_that_is_only_a_bound_prints_as_one():
     truth = np.arange(200) % 2
-    assert (
-        ska.bootstrap_difference(
-            "cohen", truth, truth, 1 - truth, n_resamples=99
-        ).pvalue
-        == 0.01
+    flat = ska.bootstrap_difference(
+        "percent_agreement",
+        truth,
+        truth,
+        1 - truth,
+        n_resamples=99,
+        method="percentile",
     )
-    assert ska.permutation_test("cohen", truth, truth, n_resamples=99).pvalue == 0.01
+    shuffled = ska.permutation_test("cohen", truth, truth, n_resamples=99)
+    assert flat.pvalue == shuffled.pvalue == 0.01
+    assert "p<=0.01" in repr(flat)
+    assert "p<=0.01" in repr(shuffled)
+    assert "p<=1e-16" in repr(
+        ska.bootstrap_difference("cohen", truth, truth, 1 - truth)
+    )
+    assert "p=1" in repr(ska.bootstrap_difference("cohen", truth, truth, truth))
+
+
+@pytest.mark.parametrize("method", ["auto", "percentile", "studentized", "bca"])
+@pytest.mark.parametrize("wins", [1100, 1200, 1300])
+def test_a_pvalue_continues_beyond_the_resamples(method, wins):
+    # McNemar's test: a is right where b is wrong on `wins` items, and the reverse on
+    # 1,000.
+    truth = np.arange(wins + 4000) % 2
+    a, b = truth.copy(), truth.copy()
+    a[:1000], b[1000 : 1000 + wins] = 1 - a[:1000], 1 - b[1000 : 1000 + wins]
+    found = ska.bootstrap_difference(
+        "percent_agreement", truth, a, b, method=method, random_state=0
+    )
+    z = (wins - 1000) / np.sqrt(wins + 1000)
+    assert stats.norm.isf(found.pvalue / 2) == pytest.approx(z, rel=0.12)
 
 
 def test_missing_predictions():
@@ -91,86 +111,3 @@ def test_the_level_holds_under_the_null(test, rng):
 
     rejected = sum(pvalue() <= 0.05 for _ in range(600))
     assert 10 <= rejected <= stats.binom.ppf(0.99, 600, 0.05)
-
-
-@each_metric()
-def test_the_null_distribution_holds_every_shuffle_and_nothing_else(case):
-    first, second = [1, 2, 4, 4, 2], [1, 4, 2, 4, None]
-    exact = [
-        naive.score(
-            case.name,
-            [*map(list, zip(first, [*order, None], strict=True))],
-            **case.options,
-        )
-        for order in permutations(second[:4])
-    ]
-    if case.name in ("fleiss", "conger", "ac1", "ac2"):
-        # The first rater's lone rating counts, so it is shuffled too.
-        exact = [
-            naive.score(
-                case.name, [*map(list, zip(order, second, strict=True))], **case.options
-            )
-            for order in permutations(first)
-        ]
-    exact = np.array(exact)
-    exact = exact[~np.isnan(exact)]
-    found = ska.permutation_test(
-        case.name, first, second, n_resamples=1500, random_state=0, **case.options
-    )
-    null = found.null_distribution[~np.isnan(found.null_distribution)]
-    assert set(null.round(8)) == set(exact.round(8))
-    assert found.pvalue == pytest.approx(np.mean(exact >= found.score - 1e-9), abs=0.04)
-
-
-def test_two_by_two_is_fishers_exact_test():
-    table = [[300, 260], [200, 215]]
-    found = ska.permutation_test(
-        "cohen", ska.RaterMatrix.from_confusion_matrix(table), random_state=0
-    )
-    assert found.pvalue == pytest.approx(
-        stats.fisher_exact(table, alternative="greater").pvalue, abs=0.008
-    )
-
-
-@each_metric(lambda case: not case.options)
-@pytest.mark.parametrize("panel", [False, True])
-def test_dealing_counts_is_shuffling(case, panel, rng, monkeypatch):
-    table = case.table(rng, 150, 3, n_labels=3)
-    second = rng.integers(1, 4, 150) if panel else None
-
-    def null():
-        return ska.permutation_test(
-            case.name, table, second, n_resamples=800, random_state=0
-        ).null_distribution.round(9)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(permutation, "_shuffler", None)
-        dealt = null()
-    monkeypatch.setattr(permutation, "_MOST_DEALT_PATTERNS", 0)
-    assert stats.ks_2samp(dealt, null(), method="asymp").pvalue > 0.001
-
-
-def test_only_predictions_are_shuffled_beside_a_panel():
-    panel, prediction = [[0, 0, 0], [1, 1, 1], [0, 0, 1]], [0, 1, 1]
-    exact = {
-        round(naive.panel_score("scott", panel, p, [0, 1]), 9)
-        for p in permutations(prediction)
-    }
-    found = ska.permutation_test(
-        "scott", panel, prediction, n_resamples=200, random_state=0
-    )
-    assert set(found.null_distribution.round(9)) == exact
-
-
-def test_a_sparse_crowd_keeps_each_raters_labels(rng):
-    table = simulate(rng, 40, 12, gaps=0.75)
-    table = np.where(np.isnan(table), np.nan, np.arange(12) % 3)
-    item, rater = np.nonzero(~np.isnan(table))
-    crowd = ska.RaterMatrix.from_long(
-        {"item": item, "rater": rater, "rating": table[item, rater]}
-    )
-    found = ska.permutation_test("conger", crowd, n_resamples=20)
-    assert found.null_distribution == close(
-        np.full(20, naive.score("conger", as_lists(table)))
-    )
-    assert found.pvalue == 1

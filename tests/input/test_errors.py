@@ -51,7 +51,7 @@ ERRORS = [
     (lambda: cohen(PAIRS, replace_undefined_by="zero"), "replace_undefined_by"),
     (lambda: alpha(PAIRS, level="ordered"), "level must be one of"),
     (
-        lambda: ska.intraclass_correlation_score(PAIRS, form="2,1"),
+        lambda: ska.intraclass_correlation_score(PAIRS, form="4,1"),
         "form must be one of",
     ),
     (

@@ -1,9 +1,11 @@
 """Tables that are not ratings, and valid ones that must pass in silence."""
 
+import io
 import warnings
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy import stats
 
@@ -225,3 +227,21 @@ def test_valid_tables_are_never_refused_and_rarely_warn(rng):
             table, metric, options = valid_table(rng)
             ska.agreement_report(table, metrics=[metric], method=None, **options)
     assert len(caught) < 2500 / 500, [str(each.message) for each in caught]
+
+
+def test_a_header_that_was_read_as_a_row(rng):
+    text = "A title,,\n" + in_words(sheet(rng)).to_csv(index=False)
+    with one_warning(UserWarning, "'Ann', 'Bo', 'Cy'.*header"):
+        alpha(pd.read_csv(io.StringIO(text)))
+
+
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, pl.LazyFrame, lambda d: pd.DataFrame(d).to_dict("records")]
+)
+def test_a_long_tables_header_in_any_spelling(make):
+    long = {
+        "ITEM": [0, 0, 1, 1, 2, 2],
+        " rater": list("ABABAB"),
+        "Rating ": [2, 2, 1, 2, 1, 1],
+    }
+    assert cohen(RaterMatrix.from_long(make(long))) == close(0.4)

@@ -29,9 +29,9 @@ def test_a_labelled_weight_matrix_is_matched_by_label(rng):
 def test_groups_of_several_columns(frame, rng):
     table, document = simulate(rng, 60, 2), np.arange(60) // 6
     columns = frame({"site": document % 2, "document": document // 2})
-    found = ska.analytic_ci("cohen", table, groups=columns)
-    assert found.standard_error == close(
-        ska.analytic_ci("cohen", table, groups=document).standard_error
+    nested = frame({"document": document, "site": document // 2})
+    assert ska.analytic_ci("cohen", table, groups=nested) == ska.analytic_ci(
+        "cohen", table, groups=document // 2
     )
     report = ska.agreement_report(table, by=columns, metrics=["cohen"], method=None)
     assert report[(1, 0), "cohen"].score == close(

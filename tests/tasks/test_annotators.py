@@ -160,11 +160,13 @@ def test_alt_test_follows_the_paper(scoring, named, rng):
 def test_alt_test_with_clusters(rng):
     table, groups = simulate(rng, 80, 4), rng.integers(9, size=80)
     lead = naive_leads(as_lists(table[:, :3]), table[:, 3], 0, accuracy)
-    sums = (lead - lead.mean()).groupby(groups).sum()
-    error = np.sqrt(9 / 8 * (sums**2).sum()) / 80
+    without = np.array([lead[groups != each].mean() for each in range(9)])
+    error = np.sqrt(8 / 9 * ((without - lead.mean()) ** 2).sum())
+    squares = np.bincount(groups) ** 2
+    freedom = squares.sum() ** 2 / (squares @ squares) - 1
     found = ska.alt_test(table[:, :3], table[:, 3], epsilon=0.1, groups=groups)
     assert found.table[0]["pvalue"] == close(
-        stats.t.cdf((lead.mean() - 0.1) / error, 8)
+        stats.t.cdf((lead.mean() - 0.1) / error, freedom)
     )
 
 
@@ -222,3 +224,20 @@ def test_the_best_constant_may_be_a_label_that_nobody_used(rng):
     middle = ska.alt_test(humans, [3] * 200, epsilon=0, scoring="neg_rmse")
     assert found.baseline_label in (2, 3, 4)
     assert found.baseline_winning_rate >= middle.winning_rate == 1
+
+
+def test_alt_test_holds_its_size_on_unequal_clusters():
+    from benchmarks import cases
+
+    assert cases.mean_of(cases.alt_false_pass, runs=300, seed=1) <= 0.08
+
+
+def test_alt_test_with_crossed_clusters(rng):
+    truth, groups = rng.integers(2, size=600), np.argwhere(np.ones((100, 6)))
+    model = np.where(groups[:, 1] == 0, rng.integers(2, size=600), truth)
+    by_document, crossed = (
+        ska.alt_test(np.c_[truth, truth, truth], model, epsilon=0.15, groups=g)
+        for g in (groups[:, 0], groups)
+    )
+    assert by_document.passed
+    assert not crossed.passed

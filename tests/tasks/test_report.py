@@ -33,7 +33,7 @@ def test_default_metrics(level, weights, n_raters, gaps, rng):
     expected["krippendorff"] = naive.score("krippendorff", table, level=level)
     if level == "ordinal" and not gaps:
         expected["kendall"] = naive.score("kendall", table)
-    if weights == "quadratic" and not gaps:
+    if weights == "quadratic":
         expected["icc"] = naive.score("icc", table)
     report = ska.agreement_report(table, level=level, n_resamples=50)
     assert list(report) == list(expected)
