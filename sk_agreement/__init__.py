@@ -7,7 +7,7 @@ from sk_agreement._displays.heatmap import PairwiseAgreementDisplay
 from sk_agreement._displays.histogram import ResamplingDisplay
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.significance import AltTestResult, PermutationResult
-from sk_agreement._results.table import AgreementTable
+from sk_agreement._results.table import AgreementTable, ModelComparison
 from sk_agreement._tasks.alt_test import alt_test
 from sk_agreement._tasks.annotators import compare_to_annotators
 from sk_agreement._tasks.diagnostics import item_agreement, label_agreement
@@ -26,6 +26,7 @@ from sk_agreement._tasks.metrics import (
     percent_agreement_score,
     scott_pi_score,
 )
+from sk_agreement._tasks.models import compare_models
 from sk_agreement._tasks.pairwise import pairwise_agreement
 from sk_agreement._tasks.planning import required_items
 from sk_agreement._tasks.raters import rater_agreement
@@ -36,6 +37,7 @@ from sk_agreement._tasks.scorers import (
     agreement_scorers,
     annotator_scorer,
 )
+from sk_agreement._tasks.two_tables import compare_agreement
 from sk_agreement._tasks.uncertainty import (
     analytic_ci,
     bootstrap_ci,
@@ -51,6 +53,7 @@ __all__ = [
     "AgreementTable",
     "AltTestResult",
     "Estimate",
+    "ModelComparison",
     "OnlineAgreement",
     "PairwiseAgreementDisplay",
     "PermutationResult",
@@ -66,6 +69,8 @@ __all__ = [
     "bootstrap_difference",
     "brennan_prediger_score",
     "cohen_kappa_score",
+    "compare_agreement",
+    "compare_models",
     "compare_to_annotators",
     "concordance_correlation_score",
     "conger_kappa_score",

@@ -92,3 +92,9 @@ def checked_seed(random_state: object) -> int | np.random.Generator | None:
         "random_state must be a whole number that is not negative, a NumPy Generator "
         f"or RandomState, or None, but got {shown(random_state)}."
     )
+
+
+def check_flag(name: str, value: object) -> None:
+    """Raise unless the option `name` is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False, but got {shown(value)}.")

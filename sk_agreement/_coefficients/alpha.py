@@ -4,6 +4,7 @@ from sk_agreement._coefficients.base import Coefficient, Definition
 from sk_agreement._coefficients.distances import Distance, label_feature
 from sk_agreement._coefficients.sums import diagonal, excess
 from sk_agreement._coefficients.tracing import per_row
+from sk_agreement._coefficients.weights import option_name
 from sk_agreement._common import check_choice
 from sk_agreement._data.codes import Codes
 from sk_agreement._data.scale import Scale, ScaleUse
@@ -23,6 +24,7 @@ _LEVELS: dict[Level, Weights] = {
 class Krippendorff(Coefficient):
     name, title = "krippendorff", "Krippendorff's alpha"
     works_on_values = True
+    bands = "krippendorff"
 
     def __init__(self, level: Level = "nominal") -> None:
         if not callable(level):
@@ -31,6 +33,10 @@ class Krippendorff(Coefficient):
         self.weights = level if callable(level) else _LEVELS[level]
         self.weights_name = f"level={level!r}"
         self.on_ranks = level == "ordinal"
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.title} ({option_name(self.level)})"
 
     def use(self, labels: Scale | None) -> ScaleUse:
         use = super().use(labels)

@@ -17,7 +17,7 @@ class Concordance(Cohen):
 
     name, title = "concordance", "Lin's concordance"
     weights_name = title
-    floor = -1.0
+    floor, bands = -1.0, "koo_li"
     refuses_pooling = False
     for_more_raters = "the intraclass correlation"
 

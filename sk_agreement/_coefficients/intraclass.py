@@ -1,5 +1,6 @@
 """The intraclass correlations."""
 
+import copy
 import math
 import re
 from collections.abc import Sequence
@@ -31,6 +32,7 @@ class Intraclass(Coefficient):
     name, title = "icc", "The intraclass correlation"
     weights, weights_name = "quadratic", title
     works_on_values = True
+    bands = "koo_li"
     drops_incomplete_pairs = True
 
     def __init__(self, form: IccForm = "A,1") -> None:
@@ -53,6 +55,10 @@ class Intraclass(Coefficient):
                 f"form='{self.model},1'."
             )
 
+    @property
+    def full_name(self) -> str:
+        return f"ICC({self.form})"
+
     def panel_size(self, codes: Codes, row_weights: Array) -> float:
         """How many ratings a mean has: as planned, or else their harmonic mean."""
         if self.planned or codes.complete:
@@ -62,6 +68,11 @@ class Intraclass(Coefficient):
     def of_one_rating(self, ratings: Ratings) -> tuple[Coefficient, float]:
         size = self.panel_size(ratings.codes, ratings.row_weights)
         return Intraclass(f"{self.model},1") if self.averaged else self, size
+
+    def as_planned(self, ratings: Ratings) -> Coefficient:
+        planned = copy.copy(self)
+        planned.planned = self.panel_size(ratings.codes, ratings.row_weights)
+        return planned
 
     def is_fitted_to(self, codes: Codes) -> bool:
         return self.model == "C" and not codes.complete

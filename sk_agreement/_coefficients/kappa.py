@@ -37,7 +37,7 @@ class ChanceCorrected(Weighted):
 
 class PercentAgreement(ChanceCorrected):
     name, title = "percent_agreement", "Percent agreement"
-    floor = 0.0
+    floor, bands = 0.0, None
 
     @property
     def depends_on_scale(self) -> bool:

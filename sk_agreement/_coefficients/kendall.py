@@ -13,7 +13,7 @@ class Kendall(Coefficient):
 
     name, title = "kendall", "Kendall's W"
     needs = Needs.COMPLETE
-    floor = 0.0
+    floor, bands = 0.0, None
     on_ranks = True
     weights, weights_name = "linear", title
 

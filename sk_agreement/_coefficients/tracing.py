@@ -127,3 +127,10 @@ def gradient(output: Array, traced: Sequence[Array]) -> list[Array]:
         slopes[id(leaf)] if id(leaf) in slopes else np.zeros(np.shape(leaf.value))
         for leaf in leaves
     ]
+
+
+def square_root(x: Array) -> Array:
+    root: Array = np.sqrt(value_of(x))
+    if isinstance(x, Traced):
+        return cast(Array, Traced(root, x.tape, (x, lambda g: g / (2 * root))))
+    return root

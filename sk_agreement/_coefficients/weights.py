@@ -207,3 +207,10 @@ def _from_function(function: DistanceFunction, scale: Scale) -> Rows:
         return block
 
     return rows
+
+
+def option_name(option: object) -> str | None:
+    """What to call `weights` or `level` in a table."""
+    if option is None or isinstance(option, str):
+        return option
+    return str(getattr(option, "__name__", "custom")).replace("<lambda>", "custom")

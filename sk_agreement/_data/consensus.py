@@ -52,3 +52,14 @@ def break_ties(
 def plurality(counts: Entries) -> Array:
     """The most frequent code in each row of label counts; the first, among equals."""
     return break_ties(commonest(counts))
+
+
+def mean_difference(ratings: Ratings) -> float:
+    """The one prediction minus the item's mean rating, where it is a real answer."""
+    weights = ratings.row_weights
+    if ratings.filled is not None:
+        weights = weights * ~ratings.filled[:, 0]
+    if not weights.any():
+        return np.nan
+    predicted = ratings.scale.labels.astype(float)[ratings.predictions[0]]
+    return float(np.average(predicted - mean_rating(ratings), weights=weights))

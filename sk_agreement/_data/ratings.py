@@ -42,7 +42,8 @@ class Ratings(NamedTuple):
     `cluster`; None means one item, of weight one, on its own. `raters` is None for
     label counts, and the rows of `counted` data are patterns, not the user's items.
     `crossed` is a second kind of cluster, with fewer levels, that cuts across the
-    first. `models` describes the predictions, and `by` is each row's group in a report.
+    first. `models` describes the predictions, `filled` (rows x models) marks those that
+    stand for a refusal, and `by` is each row's group in a report.
     """
 
     codes: Codes
@@ -58,6 +59,7 @@ class Ratings(NamedTuple):
     models: Sequence[Model] = ()
     by: Ids | None = None
     crossed: Array | None = None
+    filled: Array | None = None
 
     @property
     def n_rows(self) -> int:
@@ -108,6 +110,7 @@ class Ratings(NamedTuple):
             self.models,
             self.by and self.by.take(rows),
             None if self.crossed is None else self.crossed[rows],
+            None if self.filled is None else self.filled[rows],
         )
 
     def keep(self, mask: Array) -> "Ratings":
@@ -129,6 +132,7 @@ class Ratings(NamedTuple):
         own = self._replace(
             predictions=tuple(self.predictions[at] for at in models),
             models=[self.models[at] for at in models],
+            filled=None if self.filled is None else self.filled[:, list(models)],
         )
         if self.scale.model_only is None:
             return own

@@ -12,7 +12,7 @@ from sk_agreement._displays import canvas
 from sk_agreement._results.formatting import as_text
 from sk_agreement._results.table import AgreementTable
 from sk_agreement._tasks.report import agreement_report
-from sk_agreement._types import Array, Cell, Id, PerItem, Raw
+from sk_agreement._types import Array, Id, PerItem, Raw
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -34,8 +34,8 @@ class AgreementDisplay:
         The points and their limits. A NaN score is shown as "undefined".
     series : sequence, optional
         What tells apart the scores that share a name, such as their metric.
-    human_score : float, optional
-        A baseline to draw across the plot.
+    human_score : float or array-like, optional
+        A baseline to draw across the plot, or one for each score's line.
     title : str
         The label of the axis.
 
@@ -59,7 +59,7 @@ class AgreementDisplay:
         ci_upper: ArrayLike,
         *,
         series: Sequence[Id] | None = None,
-        human_score: float | None = None,
+        human_score: ArrayLike | None = None,
         title: str = "Agreement",
     ) -> None:
         self.names, self.series = names, series
@@ -74,7 +74,9 @@ class AgreementDisplay:
         sort_by: str | None = None,
         ax: "Axes | None" = None,
     ) -> Self:
-        """Draw any table with intervals: a report, models, raters or labels.
+        """Draw any table with intervals: a report, a leaderboard, raters or labels.
+
+        Groups share a line, on which each model or metric has its own mark.
 
         Parameters
         ----------
@@ -112,16 +114,27 @@ class AgreementDisplay:
         order = np.arange(len(table))
         if sort_by is not None:
             order = np.argsort(-np.array(table.column(sort_by), float), kind="stable")
-        keys: list[Cell] = list(table)
-        names, series = [keys[at] for at in order.tolist()], None
-        if len(table.key_columns) > 1:
-            names, series = [key[:-1] for key in names], [key[-1] for key in names]
+        elif table.key_columns == ("model",) and "rank" in table.columns:
+            order = np.argsort(table.column("rank"), kind="stable")
+        labels = table._key_labels(shared=len(table.key_columns) > 1).values()
+        keys = [tuple(own[at] for own in labels) for at in order.tolist()]
+        names: list[Id] = [key[0] for key in keys]
+        series = None
+        if len(table.key_columns) > 1 and table.key_columns[-1] != "model_b":
+            names, series = [key[:-1] for key in keys], [key[-1] for key in keys]
+        elif len(table.key_columns) > 1:
+            names = list(keys)
+        middle = "score" if "score" in table.columns else "difference"
         numbers = (
-            np.array(table.column(c))[order] for c in ("score", "ci_lower", "ci_upper")
+            np.array(table.column(c))[order] for c in (middle, "ci_lower", "ci_upper")
         )
-        humans = (
-            table.column("human_score")[0] if "human_score" in table.columns else None
-        )
+        humans = None
+        if "human_score" in table.columns:
+            humans = (
+                table.column("human_score")[0]
+                if series is None
+                else np.array(table.column("human_score"))[order]
+            )
         display = cls(
             names, *numbers, series=series, human_score=humans, title=table.title
         )
@@ -155,8 +168,8 @@ class AgreementDisplay:
 
         Examples
         --------
-        >>> AgreementDisplay.from_predictions([0, 1, 1, 0], [0, 1, 1, 1]).names
-        ['percent_agreement', 'cohen', 'fleiss', 'ac1', 'krippendorff']
+        >>> AgreementDisplay.from_predictions([0, 1, 1, 0], [0, 1, 1, 1]).names[:2]
+        ['Percent agreement', "Cohen's kappa"]
         """
         return cls.from_table(agreement_report(y1, y2, **options), ax=ax)
 
@@ -195,8 +208,8 @@ class AgreementDisplay:
             marks = _draw_series(ax, y[kind == at], numbers[:, kind == at], at, points)
             legend += [] if name is None else [(marks, as_text(name))]
         if self.human_score is not None:
-            line = ax.axvline(self.human_score, color=canvas.COLOURS[1], linestyle="--")
-            legend.append((line, f"Among the annotators: {self.human_score:.2f}"))
+            baseline = np.asarray(self.human_score, dtype=float)
+            legend.append(_draw_baseline(ax, baseline, np.rint(y)))
         for row in range(1, len(texts), 2) if len(kinds) > 1 else ():
             ax.axhspan(row - 0.5, row + 0.5, color="#F2F2F2", zorder=0)
         if ax.get_xlim()[0] < 0:
@@ -231,3 +244,14 @@ def _draw_series(
         )
     marker = _MARKERS[number % len(_MARKERS)]
     return ax.plot(score, y, marker, color=colour, markersize=points / 2)[0]
+
+
+def _draw_baseline(ax: "Axes", baseline: Array, line: Array) -> tuple["Artist", str]:
+    if not baseline.ndim:
+        mark = ax.axvline(float(baseline), color=canvas.COLOURS[1], linestyle="--")
+        return mark, f"Among the annotators: {baseline:.2f}"
+    line, first = np.unique(line, return_index=True)
+    marks = ax.vlines(
+        baseline[first], line - 0.5, line + 0.5, color=canvas.GREY, linestyle="--"
+    )
+    return marks, "Among the annotators"

@@ -10,8 +10,8 @@ from sk_agreement._inference.job import Job
 from sk_agreement._inference.limits import (
     Interval,
     Quantiles,
+    cluster_deviate,
     normal_deviate,
-    student_deviate,
 )
 from sk_agreement._types import Array
 
@@ -98,12 +98,6 @@ class _Margins:
 
     def __call__(self, z: float) -> tuple[float, float]:
         return max(self._score - self._low(-z), 0), max(self._high(z) - self._score, 0)
-
-
-def cluster_deviate(tail: float, n_clusters: float) -> float:
-    """Student's t, and the factor by which resampling understates the spread."""
-    shrinkage = np.sqrt((n_clusters + 1) / (n_clusters - 1))
-    return float(student_deviate(tail, n_clusters - 1) * shrinkage)
 
 
 def _for_few_clusters(

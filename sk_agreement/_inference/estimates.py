@@ -1,7 +1,5 @@
 """A score or an estimate of prepared ratings, or else why there is none."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient, Inestimable
@@ -19,6 +17,7 @@ from sk_agreement._inference.contrasts import Contrast, plain_contrast
 from sk_agreement._inference.draws import Draws
 from sk_agreement._inference.new_raters import require_raters
 from sk_agreement._inference.problem import Problem
+from sk_agreement._inference.resampling import About
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
@@ -64,12 +63,9 @@ def estimate_ratings(
         if row is None:
             raise
         log.undefined(coefficient.title, error.cause, row)
-    estimate = without_interval(value, ratings.n_items, count_raters(ratings), settings)
-    return (
-        replace(estimate, pvalue=np.nan)
-        if contrast and contrast.is_difference
-        else estimate
-    )
+    is_difference = contrast is not None and contrast.is_difference
+    about = About.of(coefficient, ratings.n_items, count_raters(ratings), is_difference)
+    return about.without_interval(value, settings)
 
 
 def check_raters(
@@ -95,10 +91,3 @@ def replace_undefined(
     """Log why there is no score, and give what takes its place."""
     log.undefined(metric.coefficient.title, cause, row)
     return metric.replace_undefined_by
-
-
-def without_interval(
-    score: float, n_items: float, n_raters: int, settings: Settings
-) -> Estimate:
-    level, gap = settings.confidence_level, np.nan
-    return Estimate(score, gap, gap, gap, level, None, round(n_items), n_raters)

@@ -17,11 +17,9 @@ from sk_agreement._data.patterns import find_patterns
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.contrasts import PANEL
 from sk_agreement._inference.draws import Draws, ReusedDraws
-from sk_agreement._inference.estimates import (
-    estimate_ratings,
-    without_interval,
-)
+from sk_agreement._inference.estimates import estimate_ratings
 from sk_agreement._inference.problem import TOO_FEW_UNITS, Problem
+from sk_agreement._inference.resampling import About
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.units import resampling_units
 from sk_agreement._inference.warning_log import WarningLog
@@ -59,7 +57,7 @@ def each_against_others(
         own, name = by_rater[rater], names[rater]
         if not len(own):
             log.undefined(metric.coefficient.title, TOO_FEW_UNITS, name)
-            yield without_interval(np.nan, 0, 0, settings)
+            yield About.of(metric.coefficient, 0, 0).without_interval(np.nan, settings)
             continue
         if not (estimate := shared and shared.estimate(own, settings, log, draws)):
             items = table._replace(codes=entries).take(entries.row[own])

@@ -66,6 +66,12 @@ def student_deviate(tail: float, freedom: float) -> float:
     return -float(special.stdtrit(freedom, tail))
 
 
+def cluster_deviate(tail: float, n_clusters: float) -> float:
+    """Student's t, and the factor by which resampling understates the spread."""
+    shrinkage = np.sqrt((n_clusters + 1) / (n_clusters - 1))
+    return float(student_deviate(tail, n_clusters - 1) * shrinkage)
+
+
 def two_sided_pvalue(interval: Interval, n_resamples: int) -> float:
     """The smallest error rate at which the interval leaves out zero."""
 

@@ -7,16 +7,14 @@ from typing import Literal
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient, Inestimable, Needs, Variances
-from sk_agreement._coefficients.distances import Distance, Quadratic
+from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.intraclass import spearman_brown
 from sk_agreement._data.codes import stack
 from sk_agreement._data.patterns import find_patterns
 from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._data.scale import Scale
-from sk_agreement._inference.condensing import condense
 from sk_agreement._inference.contrasts import RATERS, Contrast, added_items
 from sk_agreement._inference.draws import Draws
-from sk_agreement._inference.job import Job
 from sk_agreement._inference.limits import Interval, student_deviate
 from sk_agreement._inference.new_raters import (
     LeaveOut,
@@ -24,13 +22,13 @@ from sk_agreement._inference.new_raters import (
     bias_margins,
     in_quadrature,
 )
-from sk_agreement._inference.resampling import Result, deviation, resample
+from sk_agreement._inference.resampling import About, Result, deviation, resample
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic, Terms
 from sk_agreement._inference.units import Units, resampling_units
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
-from sk_agreement._types import Array
+from sk_agreement._types import Array, Matrix
 
 TOO_FEW_UNITS = "an interval needs at least two items or clusters"
 
@@ -54,10 +52,11 @@ class Problem:
         contrast: Contrast,
         ratings: Ratings,
         distance: Distance | None = None,
+        via_one_rating: bool = True,
     ) -> None:
-        self.contrast, self.ratings = contrast, ratings
+        self.asked, self.contrast, self.ratings = coefficient, contrast, ratings
         self.coefficient, self._panel_size = coefficient, 1.0
-        if contrast is RATERS:
+        if contrast is RATERS and via_one_rating:
             # The reliability of a mean has a pole, so its interval comes from one
             # rating's.
             self.coefficient, self._panel_size = coefficient.of_one_rating(ratings)
@@ -78,7 +77,7 @@ class Problem:
         if real.scale.size == 1:
             # Raters who all said the same could still have said something else.
             real = real._replace(scale=Scale(np.arange(2)))
-            distance = Quadratic(np.arange(2))
+            distance = self.coefficient.binary_distance(0)
         by_rater = real.raters is not None
         pool, place = find_patterns(added_items(self.contrast, real), by_rater)
         both = real._replace(
@@ -93,6 +92,9 @@ class Problem:
         terms, features = Terms.of(self.coefficient, distance, self.contrast, both)
         own, added = features[:, : real.n_rows], features[:, real.n_rows + place]
         return Terms(terms, own), added
+
+    def terms(self, with_added: bool) -> tuple[Terms, Matrix | None]:
+        return self._terms_with_added if with_added else (self._terms, None)
 
     @cached_property
     def units(self) -> Units:
@@ -116,42 +118,50 @@ class Problem:
     ) -> Estimate | None:
         """The estimate, or None if the score is undefined."""
         units = self.units if units is None else units
+        result = self.result(settings, log, units, draws)
+        about = About.of(
+            self.asked, units.n_items, self.n_raters, self.contrast.is_difference
+        )
+        return result.estimate(settings, about) if result else None
+
+    def result(
+        self,
+        settings: Settings,
+        log: WarningLog,
+        units: Units,
+        draws: Draws | None = None,
+    ) -> Result | None:
         require_units(units)
-        method = "bayesian" if settings.method == "auto" else str(settings.method)
-        statistic = self.statistic(units, with_added=method == "bayesian")
+        statistic = self.statistic(
+            units, with_added=settings.method in ("auto", "bayesian")
+        )
         if statistic is None:
             return None
-        if method == "analytic":
+        if settings.method == "analytic":
             result = self._analytic(statistic, units, settings)
-        else:
-            draws = draws or Draws(settings.generator())
-            eagerly = method in ("bayesian", "studentized")
-            condensed = condense(statistic, self.compared(units), eagerly)
-            job = Job(condensed, statistic.score, units, settings, draws)
-            if (resampled := resample(job, method, self.coarseness, log)) is None:
-                return self.estimate(
-                    settings._replace(method="bayesian"), log, units, draws
-                )
+        elif resampled := resample(
+            statistic,
+            units,
+            self.compared(units),
+            self.coarseness,
+            settings,
+            log,
+            draws,
+        ):
             result = resampled
+        else:
+            return self.result(settings._replace(method="bayesian"), log, units, draws)
         result = self._beyond_the_items(result, statistic, units, settings)
         if self._panel_size != 1:
             result = _of_a_mean(result, self._panel_size)
-        if not np.isfinite(result.score):
-            return None
-        return result.estimate(
-            settings,
-            self.coefficient.floor,
-            self.contrast.is_difference,
-            units.n_items,
-            self.n_raters,
-        )
+        return result if np.isfinite(result.score) else None
 
     def statistic(self, units: Units, with_added: bool) -> Statistic | None:
         """The contrast as a function of these units' weights, if it is defined."""
         # The second label that added items bring to a scale of one must not define it.
         if self.patterns.scale.size == 1 and np.isnan(self._terms.on(units).score):
             return None
-        terms, added = self._terms_with_added if with_added else (self._terms, None)
+        terms, added = self.terms(with_added)
         statistic = terms.on(units, added)
         return None if np.isnan(statistic.score) else statistic
 

@@ -4,7 +4,12 @@ import numpy as np
 from scipy import special
 
 from sk_agreement._inference.job import Job
-from sk_agreement._inference.limits import Interval, Quantiles, normal_deviate
+from sk_agreement._inference.limits import (
+    Interval,
+    Quantiles,
+    cluster_deviate,
+    normal_deviate,
+)
 from sk_agreement._types import Array
 
 _NO_ERROR = 1e-12
@@ -43,11 +48,13 @@ def studentized(job: Job) -> Interval | None:
     return Interval(limits, plain.copy(), pivots.n_undefined) if lower < upper else None
 
 
-def percentile(replicates: Array) -> Interval:
+def percentile(replicates: Array, n_clusters: int | None = None) -> Interval:
+    """With `n_clusters`, read as much further out as Student's t is than the normal."""
     quantile = Quantiles(replicates)
 
     def limits(tail: float) -> tuple[float, float]:
-        return quantile(-normal_deviate(tail)), quantile(normal_deviate(tail))
+        z = cluster_deviate(tail, n_clusters) if n_clusters else normal_deviate(tail)
+        return quantile(-z), quantile(z)
 
     return Interval(limits, replicates, quantile.n_undefined)
 

@@ -15,6 +15,7 @@ class WarningLog:
     def __init__(self, noun: str = "") -> None:
         self._noun = noun
         self._rows: dict[tuple[str, str], dict[Id, None]] = defaultdict(dict)
+        self._remedy = ""
         self._caveats: dict[str, None] = {}
         self._resamples = self._undefined_resamples = 0
 
@@ -24,7 +25,10 @@ class WarningLog:
     def caveat(self, text: str) -> None:
         self._caveats[text] = None
 
-    def count_resamples(self, drawn: int, undefined: int) -> None:
+    def count_resamples(
+        self, drawn: int, undefined: int, has_default: bool = True
+    ) -> None:
+        self._remedy = " The default method avoids this." * has_default
         self._resamples += drawn
         self._undefined_resamples += undefined
 
@@ -48,8 +52,7 @@ class WarningLog:
             drawn = plural(self._resamples, "resample")
             sentences.append(
                 f"{self._undefined_resamples:,} of {drawn} were undefined and left "
-                "out, which makes an interval too narrow. The default method avoids "
-                "this."
+                f"out, which makes an interval too narrow.{self._remedy}"
             )
         if self._caveats and error is None:
             warn(" ".join(self._caveats))

@@ -1,6 +1,6 @@
 """Read the predictions of one model or of several, in the order of a panel's items."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -120,3 +120,15 @@ class OneColumn(NamedTuple):
                 "position, pass predictions.to_numpy()."
             )
         return column
+
+
+def is_one_label_each(data: Raw) -> bool:
+    """Whether it is a label array, or labels keyed by item."""
+    return (
+        isinstance(data, Iterator | Factors | OneColumn) or dimensions(native(data)) < 2
+    )
+
+
+def answers_in(predictions: Raw) -> Iterable[Raw]:
+    """The models' answers in a mapping, where alone they may be matrices."""
+    return predictions.values() if isinstance(predictions, Mapping) else ()

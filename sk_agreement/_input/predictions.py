@@ -15,6 +15,7 @@ from sk_agreement._input.encoding import encode
 from sk_agreement._input.factorize import Factors
 from sk_agreement._input.folds import Fold
 from sk_agreement._input.models import ONLY_MODEL, split_models
+from sk_agreement._input.refusals import with_worst_labels
 from sk_agreement._input.scale_rules import on_final_scale
 from sk_agreement._input.shared_labels import check_prediction_shares_labels
 from sk_agreement._input.spelling import match
@@ -97,13 +98,16 @@ def with_predictions(
 
     refused = [wanted & (own < 0) for own in ratings.predictions]
     models = [
-        Model(model, _share_answered(ratings, wanted, skipped))
+        Model(model, share_answered(ratings, wanted, skipped))
         for model, skipped in zip(asked.names or answers, refused, strict=True)
     ]
     for model, skipped, strays in zip(answers, refused, off_scale, strict=True):
         if asked.missing in (None, "raise") and skipped.any():
-            raise _skipped_items(model, skipped, strays, ratings, asked)
-        wanted &= ~skipped
+            raise skipped_items(model, skipped, strays, ratings, asked)
+    if asked.missing == "worst":
+        ratings = with_worst_labels(ratings, refused, use)
+    else:
+        wanted &= ~np.any(refused, axis=0)
     return ratings._replace(models=models).keep(wanted)
 
 
@@ -217,7 +221,7 @@ def _refuse_unrounded(
     )
 
 
-def _share_answered(ratings: Ratings, wanted: Array, skipped: Array) -> Array:
+def share_answered(ratings: Ratings, wanted: Array, skipped: Array) -> Array:
     by, counts = ratings.by, ratings.counts
     if by is None or by.rows is None:
         return np.array([1 - counts @ skipped / (counts @ wanted or 1)])
@@ -227,14 +231,17 @@ def _share_answered(ratings: Ratings, wanted: Array, skipped: Array) -> Array:
     return np.asarray(1 - refused / np.maximum(asked, 1))
 
 
-def _skipped_items(
+def skipped_items(
     model: str, skipped: Array, strays: Array, ratings: Ratings, asked: Predictions
 ) -> ValueError:
     items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
     fault = "is missing"
     if len(strays):
         fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
-    remedy = "pass missing='drop' to use only the items that were answered"
+    remedy = (
+        "pass missing='worst' to count a refusal as the furthest label, or 'drop' to "
+        "use only the items that were answered"
+    )
     if asked.missing is None:
         remedy = "select the answered items yourself, as in y1[answered], y2[answered]"
     return ValueError(
@@ -249,5 +256,5 @@ def require_shared_items(ratings: Ratings) -> None:
         raise ValueError(
             "annotations has no item with two human ratings and a prediction, so "
             "there is no human agreement to compare with. Have a second annotator "
-            "rate some of the items."
+            "rate some of the items, or use compare_models."
         )

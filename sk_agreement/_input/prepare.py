@@ -8,7 +8,7 @@ from sk_agreement._data.ratings import Layout, Ratings, Table
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.factorize import Factors
 from sk_agreement._input.item_data import with_item_data
-from sk_agreement._input.models import read_each
+from sk_agreement._input.models import is_one_label_each, read_each
 from sk_agreement._input.predictions import (
     Predictions,
     as_second_rater,
@@ -20,10 +20,9 @@ from sk_agreement._input.reading import (
     read_pair,
     read_panel,
     read_raters,
-    read_table,
 )
 from sk_agreement._input.scale_rules import on_final_scale
-from sk_agreement._input.shapes import dimensions, native
+from sk_agreement._input.shapes import native
 from sk_agreement._types import Missing, PerItem, Raw
 
 Merge: TypeAlias = Literal["never", "for an interval", "for a score"]
@@ -52,6 +51,9 @@ def prepare(
         missing = predictions.missing
     if missing is not None:
         check_choice("missing", missing, get_args(Missing))
+    if missing == "worst" and y2 is not None:
+        # Even beside one rater, y2 is then a prediction.
+        predictions = Predictions({"y2": y2}, missing)
     ratings, answers = _read(data, y2, predictions, use, name)
     ratings = with_item_data(ratings, sample_weight, groups, by)
     if (counting := ratings.rows_that_count()) is not None:
@@ -94,11 +96,13 @@ def _read(
     if predictions is None and is_pair(data, y2):
         return read_pair(data, y2, use), {}
     asked = predictions or Predictions({"y2": y2})
-    if asked.fewest_ratings > 1:
-        panel = read_table(data, use, name)
-    else:
-        first = next(iter(asked.arguments.values()))
-        panel = read_panel(data, use, name, use.sets and dimensions(native(first)) == 2)
+    first = next(iter(asked.arguments.values()))
+    panel = read_panel(data, use, name, use.sets and not is_one_label_each(first))
+    if panel.raters is not None and len(panel.raters) < asked.fewest_ratings:
+        raise ValueError(
+            f"{name} has one column, so there is no human agreement to compare with. "
+            "To rank models against gold labels, use compare_models."
+        )
     if asked.fold:
         panel = asked.fold.check(panel, use, name)
     panel, answers = read_each(panel, asked.arguments, use)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sk_agreement._common import check_choice, plural
 from sk_agreement._results.pvalues import pvalue_statement
-from sk_agreement._types import Array
+from sk_agreement._types import Array, Bands
 
 # Each band with the value that it starts at, from the highest down.
 _BANDS = {
@@ -59,14 +59,18 @@ class Estimate:
     rater_effects : {"fixed", "random", "random biases"}
         Whether the interval describes these raters, new ones, or new ones who differ
         from these only in their biases.
+    name : str
+        The coefficient in full, with its weights or form.
+    bands : str or None
+        The scale that `interpret` uses by default; None if none suits.
 
     Examples
     --------
     >>> from sk_agreement import analytic_ci
     >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
     >>> analytic_ci("cohen", table)
-    Estimate(0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters, fixed)
-    """
+    Estimate(Cohen's kappa 0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters, fixed)
+    """  # noqa: E501
 
     score: float
     standard_error: float
@@ -79,19 +83,20 @@ class Estimate:
     distribution: Array | None = field(default=None, compare=False)
     pvalue: float | None = None
     rater_effects: Literal["fixed", "random", "random biases"] = "fixed"
+    name: str = ""
+    bands: Bands | None = "landis_koch"
 
     def __post_init__(self) -> None:
         if self.distribution is not None:
             self.distribution.flags.writeable = False
 
-    def interpret(
-        self, scale: Literal["landis_koch", "krippendorff", "koo_li"] = "landis_koch"
-    ) -> str:
+    def interpret(self, scale: Bands | None = None) -> str:
         """Name the band that the lower limit reaches; the score alone overstates it.
 
         Parameters
         ----------
-        scale : {"landis_koch", "krippendorff", "koo_li"}
+        scale : {"landis_koch", "krippendorff", "koo_li"}, optional
+            By default the one that suits the coefficient.
             Landis and Koch (1977), for kappas: poor below 0, slight to 0.2, fair to
             0.4, moderate to 0.6, substantial to 0.8, then almost perfect.
             Krippendorff (2004), for alpha: tentative from 0.667, reliable from 0.8.
@@ -110,17 +115,23 @@ class Estimate:
         >>> analytic_ci("cohen", table).interpret()
         'moderate'
         """
-        check_choice("scale", scale, _BANDS)
+        check_choice("scale", scale, [*_BANDS, None])
         if self.pvalue is not None:
             raise ValueError(
                 "The bands describe a coefficient, but this Estimate is a difference "
                 "of two. Read its interval and pvalue instead."
             )
+        if (scale := scale or self.bands) is None:
+            raise ValueError(
+                f"No conventional bands suit {self.name or 'this score'}: they were "
+                "drawn up for kappas, alpha and the ICC. Report its interval instead."
+            )
         reached = (band for start, band in _BANDS[scale] if self.ci_lower >= start)
         return next(reached, "undefined")
 
     def __repr__(self) -> str:
-        parts = [f"{self.score:.3f}"]
+        name = self.name + " difference" * (self.pvalue is not None)
+        parts = [f"{name} {self.score:.3f}".strip()]
         if self.method is not None:
             limits = f"[{self.ci_lower:.3f}, {self.ci_upper:.3f}]"
             parts.append(f"{100 * self.confidence_level:g}% CI {limits}")

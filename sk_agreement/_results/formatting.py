@@ -9,43 +9,42 @@ from sk_agreement._types import Cell
 
 _MOST_ROWS, _ROWS_AT_EACH_END = 40, 10
 _WIDEST_CELL = 40
+_USERS_OWN = {"target", "group", "item", "label", "consensus", "confused_with"}
+_USERS_OWN |= {"rater", "rater_a", "rater_b", "annotator"}
+_USERS_OWN |= {"model", "model_a", "model_b", "baseline_label"}
 
 Columns = Mapping[str, Sequence[Cell]]
-_SCORES = (
-    "score",
-    "error",
-    "lower",
-    "upper",
-    "difference",
-    "agreement",
-    "prevalence",
-    "probability",
-)
 
 
-def as_text(value: object) -> str:
+def full_text(value: object) -> str:
     """An id or a label as one line of text."""
     if isinstance(value, frozenset):
         text = "{" + ", ".join(sorted(map(str, value))) + "}"
     elif isinstance(value, tuple):
-        text = " / ".join(map(as_text, value))
+        text = " / ".join(map(full_text, value))
     else:
         text = "" if value is None else str(value)
-    text = text if text.isprintable() else repr(text)[1:-1]
+    return text if text.isprintable() else repr(text)[1:-1]
+
+
+def as_text(value: object) -> str:
+    """The same, short enough for a screen."""
+    text = full_text(value)
     if len(text) > _WIDEST_CELL:
         # Long names often differ only at one end.
         return f"{text[: _WIDEST_CELL // 2]}...{text[3 - _WIDEST_CELL // 2 :]}"
     return text
 
 
-def _cell(column: str, value: object) -> str:
-    if isinstance(value, float) and column.endswith(_SCORES):
-        return f"{value:z.3f}"
-    return (
-        pvalue_text(value)
-        if isinstance(value, float) and column.endswith("pvalue")
-        else as_text(value)
-    )
+def is_computed(column: str, value: object) -> bool:
+    """Whether a cell is a result to round, and not one of the user's labels or ids."""
+    return isinstance(value, float) and column not in _USERS_OWN
+
+
+def _cell(column: str, value: Cell) -> str:
+    if not is_computed(column, value):
+        return as_text(value)
+    return pvalue_text(value) if column.endswith("pvalue") else f"{value:z.3f}"
 
 
 def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
@@ -64,36 +63,34 @@ def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
     return [list(columns), *rows], numeric, footer
 
 
+def laid_out(rows: Sequence[Sequence[str]], numeric: Sequence[bool], style: str) -> str:
+    """Cells of text, under their header, in one of tabulate's formats."""
+    from tabulate import tabulate  # Too slow to import for a plain score.
+
+    # As a header, the first row of plain text would be padded for no gain.
+    header, body = ((), rows) if style == "plain" else (rows[0], rows[1:])
+    sides = ["right" if right else "left" for right in numeric] if body else None
+    return str(tabulate(body, header, style, disable_numparse=True, colalign=sides))
+
+
 def text_table(columns: Columns, title: str) -> str:
     rows, numeric, footer = _layout(columns)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(
-            cell.rjust(width) if right else cell.ljust(width)
-            for cell, width, right in zip(row, widths, numeric, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
-    return "\n".join(filter(None, [title, *lines, footer]))
+    return "\n".join(filter(None, [title, laid_out(rows, numeric, "plain"), footer]))
 
 
 def html_table(columns: Columns, title: str) -> str:
-    (header, *body), numeric, footer = _layout(columns)
-
-    def row(cells: list[str], tag: str) -> str:
-        sides = ("right" if right else "left" for right in numeric)
-        return "<tr>{}</tr>".format(
-            "".join(
-                f'<{tag} style="text-align:{side}">{html.escape(cell)}</{tag}>'
-                for cell, side in zip(cells, sides, strict=True)
-            )
-        )
-
-    heading = "".join(f"<p>{html.escape(line)}</p>" for line in title.splitlines())
+    rows, numeric, footer = _layout(columns)
+    heading, footer = (
+        "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines())
+        for text in (title, footer)
+    )
     # These classes stop notebooks from reading text between dollar signs as maths.
     return (
-        f'<div class="tex2jax_ignore mathjax_ignore">{heading}<table>'
-        f"<thead>{row(header, 'th')}</thead>"
-        f"<tbody>{''.join(row(cells, 'td') for cells in body)}</tbody></table>"
-        f"{f'<p>{footer}</p>' if footer else ''}</div>"
+        f'<div class="tex2jax_ignore mathjax_ignore">{heading}'
+        f"{laid_out(rows, numeric, 'html')}{footer}</div>"
     )
+
+
+def is_result(column: str, values: Sequence[Cell]) -> bool:
+    """Whether a column holds numbers that were computed."""
+    return column not in _USERS_OWN and all(isinstance(x, Number) for x in values)

@@ -74,13 +74,15 @@ class AltTestResult:
     baseline_label: Label
     table: AgreementTable
 
-    def to_dataframe(self, backend: Backend = "pandas") -> NativeFrame:
+    def to_dataframe(
+        self, backend: Backend = "pandas", *, formatted: bool = False, digits: int = 2
+    ) -> NativeFrame:
         """The `table` as a dataframe.
 
         Parameters
         ----------
-        backend : {"pandas", "polars", "pyarrow"}
-            The dataframe library.
+        backend, formatted, digits
+            As in `AgreementTable.to_dataframe`.
 
         Returns
         -------
@@ -93,7 +95,7 @@ class AltTestResult:
         >>> result.to_dataframe().shape
         (2, 6)
         """
-        return self.table.to_dataframe(backend)
+        return self.table.to_dataframe(backend, formatted=formatted, digits=digits)
 
     def __repr__(self) -> str:
         return repr(self.table)

@@ -1,22 +1,26 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025)."""
 
+from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
 
+from sk_agreement._coefficients.distances import Quadratic
 from sk_agreement._common import check_between, check_choice, check_count, listed, shown
-from sk_agreement._data.ratings import Table
+from sk_agreement._data.ratings import HoldsRatings, Ratings, Table
 from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.alt_test import ReplacementTest, Verdict
 from sk_agreement._input.encoding import declare
+from sk_agreement._input.models import is_one_label_each, split_models
 from sk_agreement._input.predictions import (
     Predictions,
     require_shared_items,
 )
 from sk_agreement._input.prepare import prepare
+from sk_agreement._input.shapes import native
 from sk_agreement._results.significance import AltTestResult
 from sk_agreement._results.table import AgreementTable
-from sk_agreement._types import AltScoring, Array, Id, Label, Missing, PerItem, Values
+from sk_agreement._types import AltScoring, Id, Label, Missing, PerItem, Values
 
 _PASS_MARK = 0.5
 _MOST_CONSTANTS = 32
@@ -24,7 +28,7 @@ _MOST_CONSTANTS = 32
 
 def alt_test(
     annotations: Table,
-    y_pred: PerItem,
+    y_pred: Table,
     *,
     epsilon: float,
     scoring: AltScoring = "accuracy",
@@ -33,7 +37,7 @@ def alt_test(
     missing: Missing = "raise",
     labels: Values | None = None,
     min_items: int = 30,
-) -> AltTestResult:
+) -> AltTestResult | AgreementTable:
     """Test whether a model can replace a human annotator.
 
     Each annotator in turn is left out, and compared with the model on how well they
@@ -45,8 +49,8 @@ def alt_test(
     annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
         The human ratings. Beside a `RaterMatrix` with item ids, anything per item may
         be a Series or a dict keyed by them.
-    y_pred : array-like of shape (n_items,)
-        The model's labels.
+    y_pred : array-like of shape (n_items,), dict, dataframe or RaterMatrix
+        One model's labels, ``{model name: labels}``, or one column per model.
     epsilon : float
         The model's allowance for being cheaper. The authors suggest 0.2 against
         experts, 0.15 against skilled annotators and 0.1 against crowd workers.
@@ -58,9 +62,10 @@ def alt_test(
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
-    missing : {"raise", "drop"}
-        A prediction that is missing, or off a declared scale, raises, because skipping
-        hard items flatters a model. "drop" uses the items that all models share.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     labels : array-like, optional
         The scale, from lowest to highest. Other ratings count as missing, with a
         warning. By default a categorical's categories, else the labels seen.
@@ -70,7 +75,8 @@ def alt_test(
 
     Returns
     -------
-    AltTestResult
+    AltTestResult or AgreementTable
+        For several models, a table that maps each to its `AltTestResult`.
 
     References
     ----------
@@ -97,8 +103,18 @@ def alt_test(
         declare(labels), categories=scoring == "accuracy", any_labels=callable(scoring)
     )
     if scoring == "neg_rmse":
-        use = use._replace(order="scoring='neg_rmse'", distances=True)
-    model = Predictions({"y_pred": y_pred}, missing=missing, fewest_ratings=2)
+        use = use._replace(
+            order="scoring='neg_rmse'",
+            distances=True,
+            distance=lambda scale: Quadratic(scale.values("scoring='neg_rmse'")),
+        )
+    y_pred = native(y_pred)
+    model = Predictions({"y_pred": y_pred}, missing, fewest_ratings=2)
+    several = not is_one_label_each(y_pred) and (
+        isinstance(y_pred, Mapping) or len(split_models(y_pred)) > 1
+    )
+    if several or isinstance(y_pred, HoldsRatings):
+        model = Predictions.of_models(y_pred, use, missing, fewest_ratings=2)
     ratings = prepare(annotations, use, "annotations", predictions=model, groups=groups)
     annotators = list(ratings.rater_ids("alt_test"))
     require_shared_items(ratings)
@@ -111,14 +127,39 @@ def alt_test(
             f"another annotator rated too, and the most that any has is "
             f"{test.n_items.max():.0f}. Collect more ratings{clusters}."
         )
-    verdict = test.judge(ratings.predictions[0])
     constants = {
         code: test.judge(np.full(ratings.n_rows, code))
-        for code in _likely_constants(ratings.codes.label_totals(ratings.scale.size))
+        for code in _likely_constants(ratings)
     }
     best = max(constants, key=lambda code: constants[code][:2])
     label, baseline = ratings.scale.labels.tolist()[best], constants[best].winning_rate
+    results = [
+        _result(test, test.judge(own), annotators, label, baseline)
+        for own in ratings.predictions
+    ]
+    if not several:
+        return results[0]
+    fields = (
+        "winning_rate",
+        "advantage_probability",
+        "passed",
+        "baseline_winning_rate",
+    )
+    columns = {"model": [model.name for model in ratings.models]}
+    columns |= {name: [getattr(each, name) for each in results] for name in fields}
+    title = f"Alt-test of each model; the best constant answer is {shown(label)}"
+    return AgreementTable(
+        columns, ["model"], title, main_column="winning_rate", estimates=results
+    )
 
+
+def _result(
+    test: ReplacementTest,
+    verdict: Verdict,
+    annotators: list[Id],
+    label: Label,
+    baseline: float,
+) -> AltTestResult:
     columns = {
         "annotator": annotators,
         "advantage_probability": verdict.advantages.tolist(),
@@ -134,9 +175,13 @@ def alt_test(
     return AltTestResult(rate, advantage, rate >= _PASS_MARK, baseline, label, table)
 
 
-def _likely_constants(totals: Array) -> list[int]:
+def _likely_constants(ratings: Ratings) -> list[int]:
     """Every label or, on a fine scale, the commonest and some quantiles."""
-    used = np.arange(len(totals))
+    totals, model_only = (
+        ratings.codes.label_totals(ratings.scale.size),
+        ratings.scale.model_only,
+    )
+    used = np.arange(len(totals)) if model_only is None else np.flatnonzero(~model_only)
     if len(used) > _MOST_CONSTANTS:
         half = _MOST_CONSTANTS // 2
         shares = (np.arange(half) + 0.5) / half

@@ -1,20 +1,39 @@
 """Compare models to a panel of annotators, on the task that the annotators faced."""
 
-from functools import partial
+from collections.abc import Mapping
 
-from sk_agreement._data.ratings import Table
-from sk_agreement._inference.contrasts import HUMANS, MODEL_MINUS_HUMANS
-from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
+import numpy as np
+
+from sk_agreement._coefficients.metric import Metric
+from sk_agreement._coefficients.scoring import why_undefined
+from sk_agreement._data.ids import row_key
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._inference.contrasts import HUMANS, MODEL_MINUS_HUMANS, PANEL
+from sk_agreement._inference.estimates import (
+    check_rater_effects,
+    estimate_ratings,
+    replace_undefined,
+)
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.statistic import value_and_influence
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.predictions import (
     Predictions,
     require_shared_items,
 )
 from sk_agreement._input.prepare import prepare
-from sk_agreement._results.table import AgreementTable, estimate_columns
+from sk_agreement._results.table import AgreementTable, columns_of
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Method, MetricLike, Missing, PerItem, RaterEffects, Seed
+from sk_agreement._types import (
+    Cell,
+    Id,
+    Method,
+    MetricLike,
+    Missing,
+    PerItem,
+    RaterEffects,
+    Seed,
+)
 
 
 def compare_to_annotators(
@@ -22,6 +41,7 @@ def compare_to_annotators(
     predictions: Table,
     *,
     metric: MetricLike = "krippendorff",
+    by: PerItem | None = None,
     missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
@@ -49,9 +69,12 @@ def compare_to_annotators(
     metric : str or callable
         A coefficient that does not need to know who rated, so not Cohen's,
         Conger's or Light's.
-    missing : {"raise", "drop"}
-        A prediction that is missing, or off a declared scale, raises, because skipping
-        hard items flatters a model. "drop" uses the items that all models share.
+    by : array-like of shape (n_items,), optional
+        Report on the items of each value apart, on the scale of all.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
         "auto" is Bayesian. The others are the textbook intervals, which cover too
         rarely on small samples.
@@ -110,35 +133,72 @@ def compare_to_annotators(
         predictions=answers,
         sample_weight=sample_weight,
         groups=groups,
+        by=by,
     )
     require_shared_items(ratings)
     check_rater_effects(ratings, settings)
 
-    models = [model.name for model in ratings.models]
-    scores, differences = [], []
-    with WarningLog("model") as log:
-        estimate = partial(estimate_ratings, chosen, log=log)
-        humans = estimate(
-            ratings.of_models()._replace(cluster=None, crossed=None),
-            settings._replace(method="analytic", rater_effects="fixed"),
-            contrast=HUMANS,
-        )
-        for at in settings.steps(range(len(models)), "model"):
-            own = ratings.of_models(at)
-            scores.append(estimate(own, settings, row=models[at]))
-            differences.append(
-                estimate(own, settings, row=models[at], contrast=MODEL_MINUS_HUMANS)
-            )
+    keys, rows = ["group"] * (by is not None), []
+    with WarningLog(" and ".join([*keys, "model"])) as log:
+        for at, (group, part) in enumerate(
+            settings.steps(ratings.by_group().items(), "group")
+        ):
+            own = settings if by is None else settings.for_part(at)
+            rows += _rows(chosen, part, dict.fromkeys(keys, group), own, log)
+    title = (
+        f"{coefficient.full_name} against {settings.which} annotators{settings.caption}"
+    )
+    return AgreementTable(columns_of(rows), [*keys, "model"], title)
 
-    gaps = estimate_columns(differences, "score", "ci_lower", "ci_upper")
-    columns = {
-        "model": models,
-        **estimate_columns(scores, "score", "ci_lower", "ci_upper"),
-        "human_score": [humans.score] * len(models),
-        "difference": gaps["score"],
-        "difference_ci_lower": gaps["ci_lower"],
-        "difference_ci_upper": gaps["ci_upper"],
-        **estimate_columns(scores, "n_items"),
-    }
-    title = f"{coefficient.title} against {settings.which} annotators{settings.caption}"
-    return AgreementTable(columns, ["model"], title)
+
+def _rows(
+    metric: Metric,
+    ratings: Ratings,
+    where: Mapping[str, Id],
+    settings: Settings,
+    log: WarningLog,
+) -> list[dict[str, Cell]]:
+    """Each model's row in one group."""
+    humans = ratings.of_models()
+    distance = metric.coefficient.distance(humans.scale)
+    human_score = np.nan
+    if humans.n_rows:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            human_score, _ = value_and_influence(
+                metric.coefficient, distance, HUMANS, humans
+            )
+    if human_score != human_score:
+        key = row_key(*where.values(), "the annotators")
+        human_score = replace_undefined(metric, why_undefined(humans), log, key)
+
+    rows = []
+    for at in settings.steps(range(len(ratings.models)), "model"):
+        own, name = ratings.of_models(at), ratings.models[at].name
+        shared = distance if own.scale.size == humans.scale.size else None
+        score, gap = (
+            estimate_ratings(
+                metric,
+                own,
+                settings,
+                log,
+                row_key(*where.values(), name),
+                contrast=contrast,
+                distance=shared,
+            )
+            for contrast in (PANEL, MODEL_MINUS_HUMANS)
+        )
+        rows.append(
+            {
+                **where,
+                "model": name,
+                "score": score.score,
+                "ci_lower": score.ci_lower,
+                "ci_upper": score.ci_upper,
+                "human_score": human_score,
+                "difference": gap.score,
+                "difference_ci_lower": gap.ci_lower,
+                "difference_ci_upper": gap.ci_upper,
+                "n_items": score.n_items,
+            }
+        )
+    return rows

@@ -5,7 +5,6 @@ from scipy import sparse
 
 from sk_agreement._coefficients.base import Needs
 from sk_agreement._coefficients.confusion import most_confused
-from sk_agreement._coefficients.distances import Quadratic
 from sk_agreement._coefficients.kappa import PercentAgreement
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
@@ -121,7 +120,7 @@ def label_agreement(
             used,
             by_rater=coefficient.needs is not Needs.COUNTS or rater_effects == "random",
         )
-    by_label, distance, estimates = member.tocsc(), Quadratic(np.arange(2)), []
+    by_label, distance, estimates = member.tocsc(), coefficient.binary_distance(1), []
     with WarningLog("label") as log:
         for at in settings.steps(range(len(labels)), "label"):
             has_it = by_label[:, [at]].toarray().ravel().astype(np.intp)
@@ -137,7 +136,7 @@ def label_agreement(
         "prevalence": (totals @ member / (totals.sum() or 1)).tolist(),
         "confused_with": [None if at < 0 else labels[at] for at in rivals],
     }
-    title = f"{coefficient.title} of each label against the rest{settings.caption}"
+    title = f"{coefficient.full_name} of each label against the rest{settings.caption}"
     title += f" for {settings.which} raters"
     return AgreementTable(columns, ["label"], title)
 

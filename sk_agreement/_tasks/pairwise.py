@@ -77,5 +77,5 @@ def table_of_pairs(chosen: Metric, table: Ratings) -> AgreementTable:
         "score": scores.tolist(),
         "n_items": n_items.tolist(),
     }
-    title = f"{coefficient.title} of each pair of raters"
+    title = f"{coefficient.full_name} of each pair of raters"
     return AgreementTable(columns, ["rater_a", "rater_b"], title)

@@ -91,5 +91,5 @@ def rater_agreement(
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
     }
     others = "new raters" if rater_effects == "random" else "the others"
-    title = f"{chosen.coefficient.title} of each rater against {others}"
+    title = f"{chosen.coefficient.full_name} of each rater against {others}"
     return AgreementTable(columns, ["rater"], title + settings.caption)

@@ -4,23 +4,14 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal
 
-from sk_agreement._coefficients.alpha import Krippendorff
-from sk_agreement._coefficients.distances import Distance
-from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import usable
 from sk_agreement._coefficients.weights import SET_DISTANCES
 from sk_agreement._common import listed, shown
-from sk_agreement._data.ids import row_key
-from sk_agreement._data.ratings import Ratings, Table
-from sk_agreement._data.scale import ScaleUse
-from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
+from sk_agreement._data.ratings import Table
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._input.encoding import declare
-from sk_agreement._input.prepare import prepare
 from sk_agreement._input.shapes import dimensions, is_row
 from sk_agreement._results.table import AgreementTable, estimate_columns
-from sk_agreement._tasks.report_metrics import Choice
+from sk_agreement._tasks.report_rows import rows_of_target
 from sk_agreement._types import (
     Cell,
     Id,
@@ -82,9 +73,10 @@ def agreement_report(
     by : array-like of shape (n_items,), optional
         Report on the items of each value apart, on the scale of all. A group that
         is too small or undefined gets a row of NaN and a warning.
-    missing : {"raise", "drop"}
-        Beside a panel, a missing prediction raises, because skipping hard items
-        flatters a model. "drop" uses the items that were answered.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
         As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
@@ -154,7 +146,7 @@ def agreement_report(
             own = _arguments_for(target, targets, given) if has_targets else given
             own_settings = settings.for_part(number) if has_targets else settings
             with _naming(target):
-                rows += _rows(
+                rows += rows_of_target(
                     target, table, own, metrics, missing, options, own_settings, log
                 )
     return _as_table(rows, keys, settings)
@@ -217,64 +209,6 @@ def _naming(target: Id) -> Iterator[None]:
         raise ValueError(f"Target {shown(target)}: {error}") from None
 
 
-def _rows(
-    target: Id,
-    table: Table,
-    given: Mapping[str, Raw],
-    metrics: Metrics | None,
-    missing: Missing,
-    options: Mapping[str, object],
-    settings: Settings,
-    log: WarningLog,
-) -> Iterator[dict[str, Cell]]:
-    """One target's estimate of each metric in each group, with what describes it."""
-    choice = Choice(metrics, given["level"], options)
-    per_item = {name: given[name] for name in ("y2", "by", "groups", "sample_weight")}
-
-    def read(use: ScaleUse) -> Ratings:
-        return prepare(table, use, missing=missing, merge="for an interval", **per_item)
-
-    ratings = read(choice.use(declare(given["labels"])))
-    check_rater_effects(ratings, settings)
-    chosen = choice.for_ratings(ratings)
-    parts = ratings.by_group()
-    # A partial may have declared labels for its own metric.
-    own_parts = {name: read(m.use).by_group() for name, m in chosen.items() if m.labels}
-    distances: dict[str, Distance] = {}
-    for number, group in enumerate(settings.steps(parts, "group")):
-        key = row_key(*(part for part in (target, group) if part is not None))
-        drawing = settings if group is None else settings.for_part(number)
-        for name, metric in chosen.items():
-            used = usable(metric.coefficient, own_parts.get(name, parts)[group])
-            if used.n_rows and name not in distances:
-                distances[name] = metric.coefficient.distance(used.scale)
-            estimate = estimate_ratings(
-                metric, used, drawing, log, key, distance=distances.get(name)
-            )
-            described = {"target": target, "group": group, "level": _name(choice.level)}
-            yield described | _describe(name, metric, used) | {"estimate": estimate}
-
-
-def _name(option: object) -> str | None:
-    if option is None or isinstance(option, str):
-        return option
-    return getattr(option, "__name__", "custom")
-
-
-def _describe(name: str, metric: Metric, used: Ratings) -> dict[str, Cell]:
-    coefficient, raters = metric.coefficient, used.raters
-    if raters is not None and not used.codes.complete:
-        raters = [raters[at] for at in used.codes.active_raters().tolist()]
-    own = {"metric": name, "weights": None, "raters": raters and tuple(raters)}
-    if isinstance(coefficient, Krippendorff):
-        return own | {"level": _name(coefficient.level)}
-    return (
-        own
-        if coefficient.weights_name
-        else own | {"weights": _name(coefficient.weights)}
-    )
-
-
 def _as_table(
     rows: list[dict[str, Cell]],
     keys: list[str],
@@ -292,13 +226,16 @@ def _as_table(
         | estimate_columns(estimates, "method", "n_items", "n_raters")
         | described("raters")
     )
-    title = f"Agreement ({', '.join(dict.fromkeys(columns['level']))})"
+    levels = ", ".join(filter(None, dict.fromkeys(columns["level"])))
+    title = f"Agreement ({levels})" if levels else "Agreement"
     printed = [*keys, "metric", *_NUMBERS, "weights", "method", "n_items", "n_raters"]
     if settings.method is not None:
         title += f"{settings.caption} for {settings.which} raters"
     if any(each.rater_effects != "fixed" for each in estimates):
         columns |= estimate_columns(estimates, "rater_effects")
         printed += ["rater_effects"] * (settings.rater_effects == "auto")
+    if forms := dict.fromkeys(e.name for e in estimates if e.name.startswith("ICC(")):
+        title += f"; icc is {', '.join(forms)}"
     if not any(columns["weights"]):
         printed.remove("weights")
     if settings.method is None:
@@ -309,4 +246,5 @@ def _as_table(
         title,
         printed=printed,
         estimates=estimates,
+        full_names=[row["names"] for row in rows],
     )

@@ -1,6 +1,6 @@
 """Which coefficients a report holds, and with which options."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple, cast
 
@@ -34,6 +34,8 @@ class Choice(NamedTuple):
     metrics: Metrics | None
     level: Level
     options: Mapping[str, object]
+    # The names among `metrics` that are no coefficients.
+    skipped: Collection[str] = ()
 
     def use(self, labels: Scale | None) -> ScaleUse:
         """What the metrics need of the scale, which is known before the ratings are."""
@@ -100,6 +102,8 @@ class Choice(NamedTuple):
             options.pop("form", None)
         named: dict[str, Raw] = {}
         for name, metric in by_name(metrics).items():
+            if name in self.skipped:
+                continue
             coefficient, own = unwrap(metric)
             if coefficient is PercentAgreement and own.get("weights") is None:
                 # The level's weights go to the row weighted_agreement.

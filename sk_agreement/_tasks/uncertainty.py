@@ -1,10 +1,13 @@
 """Intervals and tests for one coefficient."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import score, usable
 from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._inference.black_box import BlackBox, Calls
 from sk_agreement._inference.contrasts import A_MINUS_B, Contrast
 from sk_agreement._inference.estimates import (
     check_raters,
@@ -14,13 +17,14 @@ from sk_agreement._inference.estimates import (
 from sk_agreement._inference.permutation import null_distribution, permutation_pvalue
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
+from sk_agreement._input.as_given import prepare_as_given
 from sk_agreement._input.predictions import (
     Predictions,
 )
 from sk_agreement._input.prepare import prepare
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.significance import PermutationResult
-from sk_agreement._tasks.registry import resolve
+from sk_agreement._tasks.registry import as_black_box, resolve
 from sk_agreement._types import Method, MetricLike, Missing, PerItem, RaterEffects, Seed
 
 
@@ -48,14 +52,16 @@ def bootstrap_ci(
     Parameters
     ----------
     metric : str or callable
-        A short name such as "cohen", a score function, or a `partial` of one.
+        A short name such as "cohen", a score function, a `partial` of one, or any
+        function ``f(y_true, y_pred)``.
     y1 : array-like of shape (n_items,) or (n_items, n_raters)
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
-    missing : {"raise", "drop"}
-        Beside a panel, a missing prediction raises, because skipping hard items
-        flatters a model. "drop" uses the items that were answered.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
         "auto" is Bayesian. The others are the textbook intervals, which cover too
         rarely on small samples.
@@ -90,10 +96,14 @@ def bootstrap_ci(
     >>> estimate.score, round(estimate.ci_lower, 1), estimate.ci_upper
     (1.0, 0.8, 1.0)
     """
-    chosen = resolve(metric, options)
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
+    if box := as_black_box(metric, options, y2):
+        return _of_function(
+            box, y1, "y1", {"y2": y2}, missing, sample_weight, groups, settings
+        )
+    chosen = resolve(metric, options)
     ratings = prepare(
         y1,
         chosen.use,
@@ -132,9 +142,10 @@ def analytic_ci(
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
-    missing : {"raise", "drop"}
-        Beside a panel, a missing prediction raises, because skipping hard items
-        flatters a model. "drop" uses the items that were answered.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
@@ -198,14 +209,16 @@ def bootstrap_difference(
     Parameters
     ----------
     metric : str or callable
-        A short name such as "cohen", a score function, or a `partial` of one.
+        A short name such as "cohen", a score function, a `partial` of one, or any
+        function ``f(y_true, y_pred)``.
     y_true : array-like of shape (n_items,) or (n_items, n_raters)
         The true labels, or a panel of annotators.
     y_pred_a, y_pred_b : array-like of shape (n_items,)
         The two models' predictions.
-    missing : {"raise", "drop"}
-        A prediction that is missing, or off a declared scale, raises, because skipping
-        hard items flatters a model. "drop" uses the items that all models share.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
         "auto" is Bayesian. The others are the textbook intervals, which cover too
         rarely on small samples.
@@ -241,11 +254,15 @@ def bootstrap_difference(
     >>> round(gain.score, 3), gain.pvalue < 0.05
     (0.367, True)
     """
-    chosen = resolve(metric, options)
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
-    models = Predictions({"y_pred_a": y_pred_a, "y_pred_b": y_pred_b}, missing=missing)
+    answers = {"y_pred_a": y_pred_a, "y_pred_b": y_pred_b}
+    if box := as_black_box(metric, options, y_pred_a, y_pred_b):
+        return _of_function(
+            box, y_true, "y_true", answers, missing, sample_weight, groups, settings
+        )
+    chosen, models = resolve(metric, options), Predictions(answers, missing)
     ratings = prepare(
         y_true,
         chosen.use,
@@ -253,6 +270,7 @@ def bootstrap_difference(
         predictions=models,
         sample_weight=sample_weight,
         groups=groups,
+        merge="for an interval",
     )
     return _single(chosen, ratings, settings, A_MINUS_B)
 
@@ -266,6 +284,29 @@ def _single(
     with WarningLog() as log:
         used = usable(metric.coefficient, ratings)
         return estimate_ratings(metric, used, settings, log, contrast=contrast)
+
+
+def _of_function(
+    box: BlackBox,
+    truth: Table,
+    name: str,
+    answers: Mapping[str, PerItem | None],
+    missing: Missing,
+    sample_weight: PerItem | None,
+    groups: PerItem | None,
+    settings: Settings,
+) -> Estimate:
+    given = prepare_as_given(
+        truth,
+        Predictions(answers, missing),
+        name,
+        sample_weight=sample_weight,
+        groups=groups,
+    )
+    with WarningLog() as log:
+        return Calls(box, *given, settings).estimate(
+            0, 1 if len(answers) > 1 else None, log
+        )
 
 
 def permutation_test(
@@ -293,9 +334,10 @@ def permutation_test(
         One rater's labels, or a table in any container. None and NaN are gaps.
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
-    missing : {"raise", "drop"}
-        Beside a panel, a missing prediction raises, because skipping hard items
-        flatters a model. "drop" uses the items that were answered.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     groups : array-like of shape (n_items,), optional
         The cluster of each item. A rater's ratings of a cluster then move together.
     n_resamples : int

@@ -14,7 +14,8 @@ def texts(labels):
 def test_a_forest_plot_draws_each_interval_on_its_row(rng):
     report = ska.agreement_report(simulate(rng, 40, 2))
     display = ska.AgreementDisplay.from_table(report)
-    assert texts(display.ax_.get_yticklabels()) == list(report)
+    names = report.to_dataframe(formatted=True)["metric"].tolist()
+    assert texts(display.ax_.get_yticklabels()) == names
     assert display.figure_ is display.ax_.figure
     assert display.ax_.lines[0].get_xydata() == close(
         np.c_[report.column("score"), range(5)]
@@ -30,7 +31,10 @@ def test_groups_share_a_row_and_undefined_scores_say_so():
             table, by=by, metrics=["percent_agreement", "cohen"]
         )
     assert texts(display.ax_.get_yticklabels()) == ["a", "b"]
-    assert texts(display.ax_.get_legend().get_texts()) == ["percent_agreement", "cohen"]
+    assert texts(display.ax_.get_legend().get_texts()) == [
+        "Percent agreement",
+        "Cohen's kappa",
+    ]
     assert texts(display.ax_.texts) == ["undefined"]
     assert display.ax_.get_xlim()[0] < -0.8
 
@@ -58,7 +62,7 @@ def test_a_distribution_with_its_score_and_limits():
     assert [line.get_xdata()[0] for line in ax.lines] == [1, estimate.ci_lower, 1]
     assert sum(bar.get_height() for bar in ax.patches) == 500
     test = ska.permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
-    assert "p = 0.01" in ska.ResamplingDisplay.from_result(test, ax=ax).ax_.get_xlabel()
+    assert "p<=0.01" in ska.ResamplingDisplay.from_result(test, ax=ax).ax_.get_xlabel()
 
 
 def test_names_stay_text(rng):
@@ -111,3 +115,14 @@ def test_series_may_be_an_array():
     assert [
         text.get_text() for text in display.plot().ax_.get_legend().get_texts()
     ] == ["x", "y"]
+
+
+def test_a_leaderboard_is_in_order_of_rank_and_grouped_by_aspect(rng):
+    truth = rng.integers(2, size=80)
+    models = {"coin": rng.integers(2, size=80), "oracle": truth}
+    plain = ska.AgreementDisplay.from_table(ska.compare_models(truth, models))
+    assert texts(plain.ax_.get_yticklabels()) == ["oracle", "coin"]
+    table = ska.compare_models(truth, models, by=["style", "facts"] * 40)
+    ax = ska.AgreementDisplay.from_table(table).ax_
+    assert set(texts(ax.get_yticklabels())) == {"style", "facts"}
+    assert texts(ax.get_legend().get_texts()) == list(models)

@@ -12,7 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
 from benchmarks.timing import peak_megabytes
-from sk_agreement._inference import problem, settings
+from sk_agreement._inference import resampling, settings
 from tests import naive
 from tests.coefficients.test_against_naive import has_weighted_formula, tables
 from tests.support import (
@@ -208,7 +208,7 @@ def test_condensing_many_units_keeps_the_interval(case, rng, monkeypatch):
         )
 
     condensed = run()
-    monkeypatch.setattr(problem, "condense", lambda statistic, *_, **__: statistic)
+    monkeypatch.setattr(resampling, "condense", lambda statistic, *_, **__: statistic)
     exact = run()
     assert limits(condensed) == pytest.approx(
         limits(exact), abs=0.35 * exact.standard_error

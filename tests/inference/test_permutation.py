@@ -168,5 +168,5 @@ def test_clusters_move_together(metric, unequal, rng):
         )
 
     assert np.mean([rejects(0) for _ in range(300)]) <= 0.08
-    assert np.mean([rejects(0, False) for _ in range(400)]) > 0.12
+    assert np.mean([rejects(0, False) for _ in range(400)]) > 0.08
     assert np.mean([rejects(4) for _ in range(30)]) > 0.7

@@ -1,0 +1,41 @@
+"""Corrections for many tests, and the ranks that they support."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from sk_agreement._results.pvalues import Bound
+from sk_agreement._types import Adjust, Array
+
+
+def adjusted(pvalues: Sequence[float], adjust: Adjust) -> list[float]:
+    """Holm's or Benjamini and Hochberg's p-values. Undefined tests do not count."""
+    raw = np.array(pvalues, dtype=float)
+    tested, result = np.flatnonzero(raw == raw), raw.copy()
+    if adjust == "holm":
+        order = tested[np.argsort(raw[tested])]
+        steps = raw[order] * np.arange(len(order), 0, -1)
+        result[order] = np.minimum(np.maximum.accumulate(steps), 1)
+    elif adjust == "fdr" and len(tested):
+        result[tested] = stats.false_discovery_control(raw[tested])
+    return [
+        Bound(new) if isinstance(old, Bound) else new
+        for old, new in zip(pvalues, result.tolist(), strict=True)
+    ]
+
+
+def ranks(scores: Array, beats: Array) -> dict[str, list[int]]:
+    """From higher-is-better scores, and whether each model significantly beats each.
+
+    Equal scores share the better rank, and an undefined score comes last.
+    """
+    rounded = np.nan_to_num(scores, nan=-np.inf)
+    better = (rounded > rounded[:, None]) & ~np.isclose(
+        rounded, rounded[:, None], rtol=1e-12, atol=0
+    )
+    return {
+        "rank": (1 + better.sum(axis=1)).tolist(),
+        "best_rank": (1 + beats.sum(axis=0)).tolist(),
+        "worst_rank": (len(scores) - beats.sum(axis=1)).tolist(),
+    }

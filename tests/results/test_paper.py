@@ -1,0 +1,65 @@
+"""Tables for papers."""
+
+import numpy as np
+import pytest
+
+import sk_agreement as ska
+from tests.support import simulate
+
+AWKWARD = ["a_1", "50%", "x\\y", "p|q", "<b>", "[1]"]
+
+
+@pytest.fixture
+def board(rng):
+    table = simulate(rng, 80, 7)
+    models = dict(zip(AWKWARD, table[:, 1:].T, strict=True))
+    return ska.compare_models(
+        table[:, 0], models, by=np.repeat(["one", "two"], 40), n_resamples=100
+    )
+
+
+def test_cells_hold_a_score_with_its_interval(board):
+    row = board["two", "50%"]
+    cell = "{score:.3f} [{ci_lower:.3f}, {ci_upper:.3f}]".format(**row)
+    frame = board.to_dataframe(formatted=True, index="model", columns="group", digits=3)
+    assert list(frame.columns) == ["model", "one", "two"]
+    assert frame["model"].tolist() == AWKWARD
+    assert frame["two"][1] == cell
+    assert board.to_dataframe(index="model")["two"][1] == row["score"]
+    assert cell in board.to_latex(digits=3)
+    assert cell in board.to_markdown(digits=3)
+
+
+def test_names_stay_text_in_latex(board):
+    lines = board.to_latex(index="model").splitlines()
+    names = [line.split(" & ")[0].strip() for line in lines[4:10]]
+    assert names == [
+        r"a\_1",
+        r"50\%",
+        r"x\textbackslash{}y",
+        r"p\textbar{}q",
+        r"\ensuremath{<}b\ensuremath{>}",
+        "{[}1]",
+    ]
+
+
+def test_names_stay_text_in_markdown(board):
+    lines = board.to_markdown(index="model").splitlines()
+    names = [line.split(" | ")[0][2:].strip() for line in lines[2:]]
+    assert names == [r"a\_1", "50%", r"x\\y", r"p\|q", "&lt;b&gt;", r"\[1\]"]
+
+
+def test_coefficients_are_named_in_full(rng):
+    report = ska.agreement_report(
+        simulate(rng, 30, 2),
+        metrics=["kendall", "cohen", "icc"],
+        weights="linear",
+        level="interval",
+    )
+    names = report.to_dataframe(formatted=True)["metric"].tolist()
+    assert names == ["Kendall's W", "Cohen's kappa (linear weights)", "ICC(A,1)"]
+
+
+def test_only_keys_can_be_pivoted(board):
+    with pytest.raises(ValueError, match="key columns, of 'group', 'model'"):
+        board.to_latex(index="score")
