@@ -6,7 +6,16 @@ import warnings
 
 from benchmarks.timing import describe_machine
 
-PARTS = ("targets", "matrix", "cliffs", "scale", "streams", "cluster")
+PARTS = (
+    "targets",
+    "matrix",
+    "corners",
+    "growth",
+    "cliffs",
+    "scale",
+    "streams",
+    "cluster",
+)
 
 
 def main():

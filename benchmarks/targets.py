@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from nltk.metrics import masi_distance
 from sklearn.metrics import cohen_kappa_score as their_kappa
+from sklearn.metrics import d2_brier_score, f1_score
 
 import sk_agreement as ska
 from benchmarks import peers, samples
@@ -67,6 +68,13 @@ def races(rng):
             "scikit-learn",
             15,
             *kappas(*pair(n_items)),
+        )
+    for container, target in (("lists", 15), ("pandas text", 10)):
+        yield (
+            f"Cohen, 100 labels, {container}",
+            "scikit-learn",
+            target,
+            *kappas(*pair(100, container)),
         )
     for container, target in (
         ("fixed-width text", 6),
@@ -153,6 +161,7 @@ def races(rng):
         partial(_our_kappa_per_worker, crowd := samples.crowd(rng, 1_000_000, 5000)),
         _loop_over_workers(crowd),
     )
+    yield from races_of_tasks(rng)
     if samples.SHARED_DATA.is_dir():
         sets = _read("convabuse_types")
         sets["rating"] = sets["rating"].str.split("|").map(frozenset)
@@ -166,6 +175,80 @@ def races(rng):
                 sets,
             ),
         )
+
+
+def races_of_tasks(rng):
+    whole = samples.ratings(rng, 10_000, 4, 6)
+    for container in samples.NUMERIC:
+        yield (
+            f"ICC, 10,000 x 4 whole numbers, {container}",
+            "rater-agreement",
+            1 if container == "lists" else 2,
+            *_both(
+                ska.intraclass_correlation_score,
+                peers.ICC["rater-agreement"],
+                samples.CONTAINERS[container](whole),
+            ),
+        )
+    values = samples.measurements(rng, 10_000, 4)
+    yield (
+        "icc_report with analytic intervals, 10,000 x 4",
+        "pingouin",
+        10,
+        lambda: [
+            row[c]
+            for row in ska.icc_report(values, method="analytic").values()
+            for c in ("score", "f", "df1", "df2")
+        ],
+        partial(peers.pingouin_table, samples.long_frame(values)),
+    )
+    pair = samples.ratings(rng, 2000, 2, 2).T.copy()
+    yield (
+        "Default interval for F1, 2,000 items",
+        "SciPy over scikit-learn",
+        300,
+        lambda: ska.bootstrap_ci("f1", *pair).score,
+        partial(peers.scipy_bootstrap, *pair, f1_score),
+    )
+    for method in ("percentile", "bca"):
+        yield (
+            f"Black-box interval, {method}, 2,000 items",
+            "SciPy",
+            1,
+            lambda method=method: (
+                ska.bootstrap_ci(_mean_error, *pair, method=method).score
+            ),
+            partial(peers.scipy_bootstrap, *pair, _mean_error, method),
+        )
+    grades = samples.ratings(rng, 10_000, 1).ravel()
+    scores = 1 + 0.5 * grades + rng.normal(0, 0.5, len(grades))
+    found = [ska.optimal_cutpoints(grades, scores), peers.nelder_mead(grades, scores)]
+    ours, theirs = (
+        their_kappa(grades, np.digitize(scores, x), weights="quadratic") for x in found
+    )
+    assert ours >= theirs
+    yield (
+        f"Cut points, 10,000 items (kappa {ours:.4f} against {theirs:.4f})",
+        "Nelder-Mead over scikit-learn",
+        15,
+        *_both(
+            lambda *d: len(ska.optimal_cutpoints(*d)),
+            lambda *d: len(peers.nelder_mead(*d)),
+            grades,
+            scores,
+        ),
+    )
+    proba = rng.dirichlet([1] * 5, len(grades))
+    yield (
+        "Soft-label score, 10,000 items",
+        "scikit-learn",
+        2,
+        *_both(ska.soft_label_score, d2_brier_score, grades, proba),
+    )
+
+
+def _mean_error(truth, guess):
+    return np.abs(truth - guess).mean()
 
 
 def _read(name):

@@ -44,6 +44,11 @@ class Case(NamedTuple):
         return not ordered and not self.options
 
     @property
+    def any_labels(self):
+        """Whether it takes ratings without the label 1, which it would single out."""
+        return self.name != "specific_agreement"
+
+    @property
     def takes_panel(self):
         return not self.options.get("form", "").endswith("k")
 
@@ -77,6 +82,7 @@ METRICS = [
         "level",
         ("ordinal", "interval", "ratio"),
     ),
+    *_cases("specific_agreement", ska.specific_agreement_score),
     *_cases("kendall", ska.kendall_w_score, complete=True, needs_raters=True),
     *_cases(
         "icc", _ICC, "form", ("C,1", "A,k", "C,k"), complete=True, needs_raters=True

@@ -67,7 +67,8 @@ TEXT_CONTAINERS = {
 
 def test_every_metric_is_in_the_table():
     public = {getattr(ska, name) for name in ska.__all__ if name.endswith("_score")}
-    assert public == {case.function for case in METRICS}
+    # The soft-label score takes probabilities, and has tests of its own.
+    assert public == {case.function for case in METRICS} | {ska.soft_label_score}
 
 
 @each_metric(lambda case: not case.options)
@@ -89,7 +90,7 @@ def test_item_and_rater_order(case, rng):
     assert case(rng.permutation(table)[:, ::-1]) == close(case(table))
 
 
-@each_metric()
+@each_metric(lambda case: case.any_labels)
 def test_renamed_labels(case, rng):
     table = case.table(rng)
     if case.nominal:
@@ -101,7 +102,9 @@ def test_renamed_labels(case, rng):
         assert case(table, labels=[5, 4, 3, 2, 1]) == close(case(table))
 
 
-@each_metric(lambda case: case.options.get("weights") in (None, "linear"))
+@each_metric(
+    lambda case: case.any_labels and case.options.get("weights") in (None, "linear")
+)
 @pytest.mark.parametrize("n_items", [30, 1100])
 def test_containers(case, n_items, rng):
     table = case.table(rng, n_items, 3)

@@ -27,7 +27,12 @@ EXAMPLES = {
     "report.py": "ci_lower",
     "tune_against_annotators.py": "Best",
 }
-MADE_FOR_USERS = ska.AgreementTable, ska.ModelComparison, ska.AgreementScorer
+MADE_FOR_USERS = (
+    ska.AgreementTable,
+    ska.ModelComparison,
+    ska.IccReport,
+    ska.AgreementScorer,
+)
 
 
 def run_example(name, *arguments):
@@ -59,7 +64,10 @@ def test_public_names_are_documented(name):
         "utf-8"
     )
     thing = getattr(ska, name)
-    own = [getattr(thing, key) for key in vars(thing) if not key.startswith("_")]
+    # scikit-learn writes the set_*_request methods of an estimator.
+    own = [
+        getattr(thing, key) for key in vars(thing) if not re.match("_|set_fit_", key)
+    ]
     for each in [thing, *filter(inspect.isroutine, own)]:
         text = inspect.getdoc(each)
         assert "Examples\n--------\n" in text

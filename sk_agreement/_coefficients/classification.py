@@ -31,28 +31,17 @@ class Classes(Nominal):
         self.positive = positive
 
 
-class ForOneLabel(Coefficient):
-    """A coefficient that may single out `pos_label`."""
-
-    pos_label: Label = 1
-
-    def classes(self, scale: Scale) -> Classes:
-        (positive,) = scale.codes_of(
-            object_array([as_label(self.pos_label, "pos_label")])
+def positive_code(pos_label: Label, scale: Scale) -> int:
+    """-1 if the only label given is another that could be its opposite."""
+    label = as_label(pos_label, "pos_label")
+    (code,) = scale.codes_of(object_array([label]))
+    if code < 0 and (scale.size > 1 or (scale.size and kind_of(label) != scale.kind)):
+        raise ValueError(
+            f"pos_label is {shown(pos_label)}, but the labels are "
+            f"{listed(scale.labels)}. Pass the one that counts as positive, or "
+            "list it in labels=[...] if nobody gave it."
         )
-        other_kind = (
-            scale.size and kind_of(as_label(self.pos_label, "pos_label")) != scale.kind
-        )
-        if positive < 0 and (scale.size > 1 or other_kind):
-            raise ValueError(
-                f"pos_label is {shown(self.pos_label)}, but the labels are "
-                f"{listed(scale.labels)}. Pass the one that counts as positive, or "
-                "list it in labels=[...] if nobody gave it."
-            )
-        return Classes(scale.size, int(positive))
-
-    def binary_distance(self, label: int) -> Distance:
-        return Classes(2, label)
+    return int(code)
 
 
 class _FromCounts(Coefficient):
@@ -122,7 +111,7 @@ class BalancedAccuracy(_FromCounts):
         )
 
 
-class _Averaged(_FromCounts, ForOneLabel):
+class _Averaged(_FromCounts):
     """Hits over tries for each label, where tries mix its support and its guesses."""
 
     share_of_support: ClassVar[float]
@@ -145,7 +134,10 @@ class _Averaged(_FromCounts, ForOneLabel):
                 f"{self.title} with average='binary' takes two labels, but got "
                 f"{listed(scale.labels)}. Pass average='macro', 'weighted' or 'micro'."
             )
-        return self.classes(scale)
+        return Classes(scale.size, positive_code(self.pos_label, scale))
+
+    def binary_distance(self, label: int) -> Distance:
+        return Classes(2, label)
 
     def formula_for(
         self, codes: Array, true: Array, predicted: Array, distance: Distance

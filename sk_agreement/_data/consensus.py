@@ -61,5 +61,25 @@ def mean_difference(ratings: Ratings) -> float:
         weights = weights * ~ratings.filled[:, 0]
     if not weights.any():
         return np.nan
-    predicted = ratings.scale.labels.astype(float)[ratings.predictions[0]]
+    predicted = ratings.scale.predicted_values(ratings.predictions[0])
     return float(np.average(predicted - mean_rating(ratings), weights=weights))
+
+
+def rater_biases(ratings: Ratings) -> Array:
+    """Each rater's mean rating minus that of the others, on items with two or more."""
+    entries = ratings.codes.entries()
+    values, sizes = (
+        ratings.scale.labels.astype(float)[entries.code],
+        entries.sizes[entries.row],
+    )
+    gaps = (
+        (values - mean_rating(ratings._replace(codes=entries))[entries.row])
+        * sizes
+        / (sizes - 1)
+    )
+    weights = ratings.row_weights[entries.row]
+    total, work = (
+        np.bincount(entries.rater, x, entries.n_raters)
+        for x in (weights * gaps, weights)
+    )
+    return np.asarray(total / np.where(work > 0, work, np.nan))

@@ -33,7 +33,7 @@ class _Digits:
         self.columns = (*grid.stored, *ratings.predictions)
         self.n_raters = grid.n_raters
         self.gaps = int(not grid.complete or bool(ratings.predictions))
-        self.base = ratings.scale.size + self.gaps
+        self.base = ratings.scale.n_codes + self.gaps
         self.bound: int = self.base ** len(self.columns)
 
     @classmethod

@@ -88,6 +88,12 @@ class Ratings(NamedTuple):
         return np.asarray(self.frequency * self.sample_weight)
 
     @property
+    def are_independent_and_equal(self) -> bool:
+        """Whether the items have neither clusters nor unequal weights."""
+        weight = self.sample_weight
+        return self.cluster is None and (weight is None or not np.ptp(weight))
+
+    @property
     def item_ids(self) -> Sequence[Id]:
         return range(self.n_rows) if self.items is None else self.items.values
 
@@ -172,7 +178,7 @@ class Ratings(NamedTuple):
     def label_totals(self, row_weights: Array | None = None) -> Array:
         size = self.scale.size
         totals = self.codes.label_totals(size, row_weights)
-        for prediction in self.predictions:
+        for prediction in self.predictions if self.scale.forecasts is None else ():
             totals = totals + np.bincount(prediction + 1, row_weights, size + 1)[1:]
         return totals
 

@@ -52,7 +52,7 @@ def _humans(ratings: Ratings) -> tuple[Codes, Sums]:
 
 
 def _prediction(at: int) -> View:
-    return lambda r: panel_pairs(r.codes, r.predictions[at], r.scale.size)
+    return lambda r: panel_pairs(r.codes, r.predictions[at], r.scale.n_codes)
 
 
 RATERS = Contrast(
@@ -113,7 +113,9 @@ def added_items(contrast: Contrast, patterns: Ratings) -> Ratings:
     if patterns.raters is None:
         codes = codes.label_counts(size)
     predictions = tuple(
-        np.where(np.repeat(matches, POOL_SIZE), plurality(codes), other)
+        patterns.scale.as_predictions(
+            np.where(np.repeat(matches, POOL_SIZE), plurality(codes), other)
+        )
         for matches in zip(*(addition.matches for addition in additions), strict=True)
     )
     return Ratings(codes, patterns.scale, patterns.raters, predictions)

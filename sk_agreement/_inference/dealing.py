@@ -26,7 +26,7 @@ def dealer(
     One rater after another deals labels to the patterns formed so far: their own or,
     if they are `pooled`, from what is left of everyone's.
     """
-    size, panel = ratings.scale.size, bool(ratings.predictions)
+    size, panel = ratings.scale.n_codes, bool(ratings.predictions)
     if panel:
         blank = ratings._replace(predictions=())
     elif ratings.codes.n_raters > _MOST_DEALERS or size > _MOST_DEALT_PATTERNS:
@@ -73,7 +73,7 @@ def dealer(
 
 def _decks(ratings: Ratings) -> Array:
     """The label totals of the prediction, or else of each rater."""
-    size = ratings.scale.size
+    size = ratings.scale.n_codes
     if ratings.predictions:
         totals = np.bincount(ratings.predictions[0], ratings.counts, size)
     else:

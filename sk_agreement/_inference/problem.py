@@ -43,6 +43,15 @@ def require_units(units: Units) -> None:
         )
 
 
+def has_textbook_interval(
+    coefficient: Coefficient, ratings: Ratings, settings: Settings
+) -> bool:
+    """Whether a classical interval, if there is one, suits what was asked."""
+    # The F interval for absolute agreement takes the raters' biases as a sample.
+    suits = settings.rater_effects == "auto" or not coefficient.allows_for_biases
+    return settings.method == "analytic" and suits and ratings.are_independent_and_equal
+
+
 class Problem:
     """A contrast on `usable` ratings, for all their items or any subset of them."""
 
@@ -153,7 +162,7 @@ class Problem:
             return self.result(settings._replace(method="bayesian"), log, units, draws)
         result = self._beyond_the_items(result, statistic, units, settings)
         if self._panel_size != 1:
-            result = _of_a_mean(result, self._panel_size)
+            result = of_a_mean(result, self._panel_size)
         return result if np.isfinite(result.score) else None
 
     def statistic(self, units: Units, with_added: bool) -> Statistic | None:
@@ -185,16 +194,12 @@ class Problem:
             size / (size - 1)
         )
         classical = term.definition.classical
-        plain = (
-            self.contrast is RATERS and not units.clustered and not np.ptp(units.weight)
-        )
-        # The F interval for absolute agreement takes the raters' biases as a sample.
-        with_biases = self.coefficient.allows_for_biases
         if (
             classical
-            and plain
-            and (settings.rater_effects == "auto" or not with_biases)
+            and self.contrast is RATERS
+            and has_textbook_interval(self.coefficient, self.ratings, settings)
         ):
+            with_biases = self.coefficient.allows_for_biases
             interval = Interval(partial(classical, size, term.split(totals)), None)
             return Result(
                 score,
@@ -271,7 +276,7 @@ def _with_biases(result: Result, these_raters: Result, variances: Variances) -> 
     )
 
 
-def _of_a_mean(single: Result, size: float) -> Result:
+def of_a_mean(single: Result, size: float) -> Result:
     def limits(tail: float) -> tuple[float, float]:
         lower, upper = spearman_brown(np.minimum(single.interval.limits(tail), 1), size)
         return lower, upper

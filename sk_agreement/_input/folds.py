@@ -21,6 +21,8 @@ class Fold(NamedTuple):
     n_items: int
     X: Raw = None
     y: Raw = None
+    # Whether predictions move to the nearest label.
+    rounds: bool = False
 
     def check(self, panel: Ratings, use: ScaleUse, name: str) -> Ratings:
         """The panel, whose rows now pair with everything else by position."""

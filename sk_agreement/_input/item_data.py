@@ -7,6 +7,7 @@ import numpy as np
 from sk_agreement._common import listed, plural, shown, warn
 from sk_agreement._data.ids import Ids, positions
 from sk_agreement._data.ratings import FEWEST_LEVELS, Ratings
+from sk_agreement._data.scale import ScaleUse
 from sk_agreement._input.alignment import align, remember_index
 from sk_agreement._input.factorize import Factors, factorize
 from sk_agreement._input.indicators import rows_as_sets
@@ -35,10 +36,10 @@ def _require_sequence(data: Raw, name: str, most_dimensions: int) -> Raw:
     return data
 
 
-def read_labels(data: Raw, ratings: Ratings, name: str, sets: bool = False) -> Factors:
-    """One label per item. With `sets`, each row of a table is one."""
+def read_labels(data: Raw, ratings: Ratings, name: str, use: ScaleUse) -> Factors:
+    """One label per item. Where sets are compared, each row of a table is one."""
     data, rows = align(_require_sequence(data, name, 2), ratings, name)
-    factors = rows_as_sets(data, name) if sets else None
+    factors = rows_as_sets(data, name, use.tags) if use.sets else None
     if factors is None and dimensions(data) == 1:
         factors = factorize(data, name)
     elif factors is None:

@@ -34,26 +34,26 @@ def read_each(
             check_length(len(labels.codes), panel, name)
             read[name] = labels
         else:
-            read[name] = read_labels(labels, panel, name, use.sets)
+            read[name] = read_labels(labels, panel, name, use)
             panel = remember_index(panel, labels)
     return panel, read
 
 
-def split_models(data: Raw, rows_are_answers: bool = False) -> dict[Id, Raw]:
+def split_models(data: Raw, use: ScaleUse) -> dict[Id, Raw]:
     """Each model's name and its answers, still as the user gave them.
 
-    With `rows_are_answers`, a bare matrix is one model's sets or probabilities.
+    A bare matrix is one model's, where an answer is a set or a row of probabilities.
     """
     data, name = native(data), "predictions"
     if isinstance(data, HoldsRatings):
         models = data._encoded()
         names = models.rater_ids(name)
         return {model: OneColumn(models, at) for at, model in enumerate(names)}
-    if not isinstance(data, Mapping) and dimensions(data) < 2:
+    if not isinstance(data, Mapping) and (dimensions(data) < 2 or use.probabilities):
         return {ONLY_MODEL: data}
     named = named_columns(data, name)
     if named is None:
-        if rows_are_answers:
+        if use.sets:
             return {ONLY_MODEL: data}
         columns = split_table(data, name).columns()
         _refuse_probabilities(columns)
@@ -70,7 +70,7 @@ def split_models(data: Raw, rows_are_answers: bool = False) -> dict[Id, Raw]:
             "predictions must map each model's name to its labels, but got "
             f"{shown(data)}. For labels keyed by item, pass {{'model': labels}}."
         )
-    if not isinstance(data, Mapping) and not rows_are_answers and _are_floats(named):
+    if not isinstance(data, Mapping) and _are_floats(named):
         _refuse_probabilities([factorize(column, name) for _, column in named])
     return dict(named)
 

@@ -40,7 +40,7 @@ class Predictions(NamedTuple):
         cls, data: Raw, use: ScaleUse, missing: Missing, fewest_ratings: int = 1
     ) -> "Predictions":
         """From the argument `predictions`, which may hold several models."""
-        models = split_models(data, rows_are_answers=use.sets)
+        models = split_models(data, use)
         lone = list(models) == [ONLY_MODEL] and not isinstance(data, Mapping)
         arguments = {
             "predictions" if lone else f"predictions[{name!r}]": answers
@@ -93,7 +93,14 @@ def with_predictions(
         # Predictions of items that do not count must not stretch the scale.
         rows = np.where(wanted, np.arange(panel.n_rows), -1)
         answers = {model: own.take(rows) for model, own in answers.items()}
-    place = _on_listed_scale if use.labels or panel.scale.is_fixed else _on_open_scale
+    if use.probabilities:
+        place = _as_read
+    elif asked.fold and asked.fold.rounds:
+        place = _on_nearest_labels
+    elif use.labels or panel.scale.is_fixed:
+        place = _on_listed_scale
+    else:
+        place = _on_open_scale
     ratings, off_scale = place(panel, answers, asked, use, name)
 
     refused = [wanted & (own < 0) for own in ratings.predictions]
@@ -109,6 +116,44 @@ def with_predictions(
     else:
         wanted &= ~np.any(refused, axis=0)
     return ratings._replace(models=models).keep(wanted)
+
+
+def _as_read(
+    panel: Ratings,
+    answers: Mapping[str, Factors],
+    asked: Predictions,
+    use: ScaleUse,
+    name: str,
+) -> tuple[Ratings, list[Array]]:
+    """Probabilities were matched to the scale when they were read."""
+    codes = tuple(own.codes for own in answers.values())
+    return panel._replace(predictions=codes), [panel.scale.labels[:0]] * len(codes)
+
+
+def _on_nearest_labels(
+    panel: Ratings,
+    answers: Mapping[str, Factors],
+    asked: Predictions,
+    use: ScaleUse,
+    name: str,
+) -> tuple[Ratings, list[Array]]:
+    """Each number moves to the nearest label; halfway between two, to the lower."""
+    panel = on_final_scale(panel, use, name)
+    labels, rounded = panel.scale.labels, {}
+    for model, own in answers.items():
+        (codes,), given = encode([own], model)
+        if panel.scale.kind != "number" or given.kind != "number" or not len(labels):
+            raise ValueError(
+                "round_predictions=True needs numbers, but the labels are "
+                f"{listed(labels, 3)} and the predictions {listed(given.labels, 3)}. "
+                "Leave it out for a classifier; for a regressor and text labels, use "
+                "TunedCutpointsClassifierCV."
+            )
+        order = np.argsort(labels)
+        steps = labels[order].astype(float)
+        nearest = order[np.searchsorted((steps[1:] + steps[:-1]) / 2, given.labels)]
+        rounded[model] = Factors(lookup(nearest, codes), labels)
+    return _as_read(panel, rounded, asked, use, name)
 
 
 def _on_listed_scale(
@@ -129,7 +174,7 @@ def _on_listed_scale(
         given = used & np.not_equal(labels, None)
         new_codes = np.where(given, match(scale, labels), -1)
         strays = labels[given & (new_codes < 0)]
-        _refuse_unrounded(strays, scale.labels, model, asked)
+        _refuse_unrounded(strays, scale.labels, model, asked, categories=True)
         if len(strays) > 1 and new_codes.max() < 0:
             check_prediction_shares_labels(strays, scale.labels, model, ())
         predictions.append(lookup(new_codes, own.codes))
@@ -162,7 +207,13 @@ def _on_open_scale(
         use.categories or use.steps or use.whole_scale
     ):
         for model, own in zip(answers, _labels_of_models(ratings), strict=True):
-            _refuse_unrounded(own, ratings.scale.labels[_rated(ratings)], model, asked)
+            _refuse_unrounded(
+                own,
+                ratings.scale.labels[_rated(ratings)],
+                model,
+                asked,
+                categories=use.categories,
+            )
     ratings = on_final_scale(ratings, use, name, classes)
 
     scale, rated = ratings.scale, _rated(ratings)
@@ -201,13 +252,18 @@ def _labels_of_models(ratings: Ratings) -> list[Array]:
 
 
 def _refuse_unrounded(
-    predicted: Array, labels: Array, model: str, asked: Predictions
+    predicted: Array, labels: Array, model: str, asked: Predictions, categories: bool
 ) -> None:
-    """Fractions that are no labels, where the ratings are whole numbers."""
-    fractions = [x for x in predicted.tolist()[:1000] if isinstance(x, float) and x % 1]
-    if not fractions or not all(
-        isinstance(x, int | float) and x % 1 == 0 for x in labels.tolist()
-    ):
+    """Fractions that are no labels, of whole numbers or of a scorer's `categories`."""
+    known = set(labels.tolist())
+    fractions = [
+        x
+        for x in predicted[:1000].tolist()
+        if isinstance(x, float) and x % 1 and x not in known
+    ]
+    if not fractions or not all(isinstance(x, int | float) for x in known):
+        return
+    if any(x % 1 for x in known) and not (categories and asked.fold):
         return
     remedy = (
         "pass round_predictions=True to the scorer"

@@ -7,6 +7,8 @@ from sk_agreement._data.patterns import tally
 from sk_agreement._data.ratings import Layout, Ratings, Table
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.factorize import Factors
+from sk_agreement._input.forecasts import read_forecasts
+from sk_agreement._input.indicators import tags_of
 from sk_agreement._input.item_data import with_item_data
 from sk_agreement._input.models import is_one_label_each, read_each
 from sk_agreement._input.predictions import (
@@ -63,7 +65,7 @@ def prepare(
     if answers:
         asked = predictions or Predictions({}, missing)
         ratings = with_predictions(ratings, answers, asked, use, name)
-        if asked.fold and len(ratings.raters or ()) == 1:
+        if asked.fold and len(ratings.raters or ()) == 1 and not use.probabilities:
             ratings = as_second_rater(ratings)
         return tally(ratings) if merges else ratings
     # The rules look at every rating, so they are far cheaper on merged rows.
@@ -90,6 +92,14 @@ def _read(
     data: Raw, y2: Raw, predictions: Predictions | None, use: ScaleUse, name: str
 ) -> tuple[Ratings, dict[str, Factors]]:
     """The encoded ratings, and any models' answers in the order of their items."""
+    if use.probabilities and predictions is None:
+        if y2 is None:
+            raise ValueError(
+                f"The soft-label score needs predicted probabilities beside {name}. "
+                "For the annotators' agreement with each other, use Scott's pi "
+                "('scott')."
+            )
+        predictions = Predictions({"y2": y2})
     if y2 is None and predictions is None:
         return read_raters(data, use, name), {}
     data, y2 = native(data), native(y2)
@@ -97,7 +107,10 @@ def _read(
         return read_pair(data, y2, use), {}
     asked = predictions or Predictions({"y2": y2})
     first = next(iter(asked.arguments.values()))
-    panel = read_panel(data, use, name, use.sets and not is_one_label_each(first))
+    rows_are_sets = use.sets and not is_one_label_each(first)
+    panel = read_panel(data, use, name, rows_are_sets)
+    if rows_are_sets:
+        use = use._replace(tags=tags_of(data, panel, name))
     if panel.raters is not None and len(panel.raters) < asked.fewest_ratings:
         raise ValueError(
             f"{name} has one column, so there is no human agreement to compare with. "
@@ -105,6 +118,8 @@ def _read(
         )
     if asked.fold:
         panel = asked.fold.check(panel, use, name)
+    if use.probabilities:
+        return read_forecasts(panel, asked, use, name)
     panel, answers = read_each(panel, asked.arguments, use)
     if predictions is None and len(panel.raters or ()) == 1:
         pair = as_second_rater(join(panel, [answers["y2"]], use, "y1 with y2"))

@@ -19,7 +19,7 @@ def with_worst_labels(
     rows = np.flatnonzero(filled.any(axis=1))
     worst = np.full(ratings.n_rows, -1)
     if len(rows):
-        worst[rows] = _furthest(ratings, rows, use)
+        worst[rows] = ratings.scale.as_predictions(_furthest(ratings, rows, use))
     predictions = (
         np.where(skipped, worst, own)
         for own, skipped in zip(ratings.predictions, refused, strict=True)

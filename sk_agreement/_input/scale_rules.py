@@ -174,7 +174,7 @@ def _refuse_ordered_lists(ratings: Ratings, purpose: str) -> None:
     codes, size = ratings.codes, ratings.scale.size
     if (
         size < 3
-        or ratings.raters is None
+        or len(ratings.raters or ()) < 2
         or not codes.complete
         or size not in (codes.n_rows, codes.n_raters)
     ):

@@ -6,9 +6,11 @@ class Bound(float):
 
 
 def pvalue_text(pvalue: float) -> str:
+    if pvalue == 0:  # It was too small for a float.
+        return "<1e-300"
     return f"<={pvalue:.2g}" if isinstance(pvalue, Bound) else f"{pvalue:.2g}"
 
 
 def pvalue_statement(pvalue: float) -> str:
     text = pvalue_text(pvalue)
-    return f"p{text}" if isinstance(pvalue, Bound) else f"p={text}"
+    return f"p{text}" if text.startswith("<") else f"p={text}"

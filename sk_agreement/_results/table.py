@@ -298,6 +298,26 @@ class ModelComparison(AgreementTable):
     pairs: AgreementTable
 
 
+class IccReport(AgreementTable):
+    """The result of `icc_report`: a table of forms, with the parts of the variance.
+
+    Attributes
+    ----------
+    variances : dict
+        The "item", "rater" and "error" variances of the two-way model, in the ratings'
+        units squared. An estimate near zero can be negative.
+
+    Examples
+    --------
+    >>> from sk_agreement import icc_report
+    >>> report = icc_report([[9, 8], [6, 4], [8, 8], [2, 1], [5, 5]])
+    >>> round(report.variances["error"], 2)
+    0.35
+    """
+
+    variances: dict[str, float]
+
+
 def estimate_columns(
     estimates: Sequence[Estimate], *names: str
 ) -> dict[str, list[Cell]]:

@@ -111,7 +111,7 @@ def alt_test(
     y_pred = native(y_pred)
     model = Predictions({"y_pred": y_pred}, missing, fewest_ratings=2)
     several = not is_one_label_each(y_pred) and (
-        isinstance(y_pred, Mapping) or len(split_models(y_pred)) > 1
+        isinstance(y_pred, Mapping) or len(split_models(y_pred, use)) > 1
     )
     if several or isinstance(y_pred, HoldsRatings):
         model = Predictions.of_models(y_pred, use, missing, fewest_ratings=2)

@@ -8,6 +8,7 @@ from sk_agreement._coefficients.confusion import most_confused
 from sk_agreement._coefficients.kappa import PercentAgreement
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
+from sk_agreement._coefficients.specific import of_each_element
 from sk_agreement._coefficients.weights import membership
 from sk_agreement._data.consensus import plurality
 from sk_agreement._data.indexing import lookup
@@ -24,6 +25,7 @@ from sk_agreement._tasks.registry import resolve
 from sk_agreement._types import (
     Method,
     MetricLike,
+    Missing,
     PerItem,
     RaterEffects,
     Seed,
@@ -37,7 +39,9 @@ _YES_OR_NO = Scale(np.array(["another label", "this label"], object), "text")
 def label_agreement(
     metric: MetricLike,
     ratings: Table,
+    y2: PerItem | None = None,
     *,
+    missing: Missing = "raise",
     method: Method = "auto",
     groups: PerItem | None = None,
     rater_effects: RaterEffects = "auto",
@@ -58,6 +62,12 @@ def label_agreement(
         A short name such as "cohen", a score function, or a `partial` of one.
     ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
         The ratings, with None or NaN for a gap.
+    y2 : array-like of shape (n_items,), optional
+        A prediction to score against the panel, or beside one array a second rater.
+    missing : {"raise", "drop", "worst"}
+        Skipping hard items flatters a model, so a missing prediction raises. "drop"
+        uses the items that all models answered, and "worst" scores a refusal as the
+        label furthest from the item's ratings.
     method : {"auto", "bayesian", "studentized", "percentile", "bca"}
         "auto" is Bayesian. The others are the textbook intervals, which cover too
         rarely on small samples.
@@ -83,7 +93,8 @@ def label_agreement(
     Returns
     -------
     AgreementTable
-        With the columns `label`, `score`, `ci_lower`, `ci_upper`, `prevalence` (the
+        With the columns `label`, `score`, `ci_lower`, `ci_upper`,
+        `specific_agreement` (for two raters, the label's F1), `prevalence` (the
         label's share of the ratings) and `confused_with` (what other raters most
         often chose in its place, or None).
 
@@ -98,8 +109,17 @@ def label_agreement(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
-    use = ScaleUse(chosen.labels, categories=True)
-    table = prepare(ratings, use, "ratings", sample_weight=sample_weight, groups=groups)
+    use = ScaleUse(chosen.labels, categories=True, sets=chosen.use.sets)
+    distance = chosen.coefficient.binary_distance(1)
+    table = prepare(
+        ratings,
+        use,
+        "ratings",
+        y2=y2,
+        missing=missing,
+        sample_weight=sample_weight,
+        groups=groups,
+    )
     coefficient, scale = chosen.coefficient, table.scale
     if scale.kind == "set":
         labels, member = membership(scale)
@@ -109,8 +129,10 @@ def label_agreement(
             scale.labels.tolist(),
             sparse.eye_array(scale.size, format="csr"),
         )
-    totals = table.label_totals(table.row_weights)
-    rivals = most_confused(table.keep(table.codes.sizes > 1), member)
+    totals = table.codes.label_totals(scale.size, table.row_weights)
+    rivals = most_confused(
+        table.keep(table.codes.sizes + len(table.predictions) > 1), member
+    )
 
     used = usable(coefficient, table)
     check_rater_effects(used, settings)
@@ -120,7 +142,7 @@ def label_agreement(
             used,
             by_rater=coefficient.needs is not Needs.COUNTS or rater_effects == "random",
         )
-    by_label, distance, estimates = member.tocsc(), coefficient.binary_distance(1), []
+    by_label, estimates = member.tocsc(), []
     with WarningLog("label") as log:
         for at in settings.steps(range(len(labels)), "label"):
             has_it = by_label[:, [at]].toarray().ravel().astype(np.intp)
@@ -133,6 +155,7 @@ def label_agreement(
     columns = {
         "label": labels,
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper"),
+        "specific_agreement": of_each_element(table, member).tolist(),
         "prevalence": (totals @ member / (totals.sum() or 1)).tolist(),
         "confused_with": [None if at < 0 else labels[at] for at in rivals],
     }

@@ -9,11 +9,15 @@ from sk_agreement._coefficients import (
     kappa,
     kendall,
     rater_kappas,
+    soft_labels,
+    specific,
 )
 from sk_agreement._data.ratings import Table
-from sk_agreement._tasks.evaluation import evaluate
-from sk_agreement._tasks.registry import registered
-from sk_agreement._types import IccForm, Level, PerItem, Values, Weights
+from sk_agreement._input.predictions import Predictions
+from sk_agreement._input.prepare import prepare
+from sk_agreement._tasks.evaluation import evaluate, score_ratings
+from sk_agreement._tasks.registry import checked_metric, registered
+from sk_agreement._types import IccForm, Label, Level, PerItem, Values, Weights
 
 
 @registered(kappa.PercentAgreement)
@@ -646,3 +650,110 @@ def concordance_correlation_score(
     """
     coefficient = concordance.Concordance()
     return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(specific.SpecificAgreement)
+def specific_agreement_score(
+    y1: Table,
+    y2: PerItem | None = None,
+    *,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
+    replace_undefined_by: float = np.nan,
+    pos_label: Label = 1,
+) -> float:
+    """The chance that another rater gives a label, given that one has.
+
+    For two raters it is F1. Where ratings are sets, such as tags or spans, all their
+    elements count, which for two raters is the exact-match micro-F1.
+
+    Parameters
+    ----------
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    pos_label : label
+        The label in question.
+
+    Returns
+    -------
+    float
+
+    References
+    ----------
+    Cicchetti and Feinstein (1990), Journal of Clinical Epidemiology 43(6), 551-558.
+
+    Examples
+    --------
+    >>> specific_agreement_score([1, 1, 0, 0, 0], [1, 0, 1, 0, 0])
+    0.5
+    >>> specific_agreement_score([{"a", "b"}, {"c"}], [{"a"}, set()])
+    0.5
+    """
+    coefficient = specific.SpecificAgreement(pos_label)
+    return evaluate(coefficient, y1, y2, labels, sample_weight, replace_undefined_by)
+
+
+@registered(soft_labels.SoftLabel)
+def soft_label_score(
+    annotations: Table,
+    y_proba: Table,
+    *,
+    labels: Values | None = None,
+    sample_weight: PerItem | None = None,
+    replace_undefined_by: float = np.nan,
+    weights: Weights = None,
+) -> float:
+    """How well predicted probabilities match the spread of each item's ratings.
+
+    A proper score, so honest probabilities win. The overall shares of the labels score
+    0, and each item's true distribution scores the annotators' own Scott's pi.
+
+    Parameters
+    ----------
+    annotations : array-like of shape (n_items,) or (n_items, n_raters)
+        The true labels, or a panel of annotators.
+    y_proba : array-like of shape (n_items, n_labels)
+        Columns follow `labels`, or else the sorted labels, as in scikit-learn. A
+        dataframe's are matched by name. Of two labels, the second's column will do.
+    labels : array-like, optional
+        The scale, from lowest to highest. Other ratings count as missing, with a
+        warning. By default a categorical's categories, else the labels seen.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    replace_undefined_by : float
+        Returned, with an `UndefinedMetricWarning`, when the score is 0/0.
+    weights : str, array-like of shape (n_labels, n_labels) or callable, optional
+        Partial credit for near misses: a name such as "linear" or "quadratic", a
+        matrix of agreement weights, or a function for the distance of two labels.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> ratings = [["no", "no"], ["no", "yes"], ["yes", "yes"]]
+    >>> round(soft_label_score(ratings, [[1, 0], [0.5, 0.5], [0, 1]]), 3)
+    0.667
+    """
+    metric = checked_metric(
+        soft_labels.SoftLabel(weights), labels, replace_undefined_by
+    )
+    forecasts = Predictions({"y_proba": y_proba})
+    ratings = prepare(
+        annotations,
+        metric.use,
+        "annotations",
+        predictions=forecasts,
+        sample_weight=sample_weight,
+    )
+    return score_ratings(metric, ratings)

@@ -1,5 +1,6 @@
 """Each rater's agreement with the others."""
 
+from sk_agreement._data.consensus import rater_biases
 from sk_agreement._data.ratings import FEWEST_LEVELS, Table
 from sk_agreement._inference.left_out import each_against_others
 from sk_agreement._inference.settings import Settings
@@ -61,7 +62,8 @@ def rater_agreement(
     -------
     AgreementTable
         With the columns `rater`, `score`, `ci_lower`, `ci_upper` and `n_items`, the
-        items that someone else rated too. A rater with fewer than two gets NaN.
+        items that someone else rated too. A rater with fewer than two gets NaN. On a
+        numeric scale, `bias` is the rater's mean difference from the others.
 
     Examples
     --------
@@ -90,6 +92,8 @@ def rater_agreement(
         "rater": names,
         **estimate_columns(estimates, "score", "ci_lower", "ci_upper", "n_items"),
     }
+    if table.scale.kind == "number":
+        columns["bias"] = rater_biases(table).tolist()
     others = "new raters" if rater_effects == "random" else "the others"
     title = f"{chosen.coefficient.full_name} of each rater against {others}"
     return AgreementTable(columns, ["rater"], title + settings.caption)

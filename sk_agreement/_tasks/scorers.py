@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.metrics import make_scorer
 
 from sk_agreement._coefficients.metric import Metric
-from sk_agreement._common import shown
+from sk_agreement._common import check_flag, shown
 from sk_agreement._data.ids import index_of
 from sk_agreement._data.ratings import Table
 from sk_agreement._input.folds import Fold, classes_of
@@ -26,8 +26,11 @@ _READ_BY_SCIKIT_LEARN = ("_score_func", "_sign", "_kwargs", "_accept_sample_weig
 class _AgainstTruth:
     """The score function inside a scorer."""
 
-    def __init__(self, metric: Metric) -> None:
+    def __init__(self, metric: Metric, rounds: bool) -> None:
+        check_flag("round_predictions", rounds)
         self.metric, self.__name__ = metric, metric.coefficient.name
+        self.response = "predict_proba" if metric.use.probabilities else "predict"
+        self.rounds = rounds and not metric.use.probabilities
 
     def __call__(
         self, y_true: Table, y_pred: PerItem, sample_weight: PerItem | None = None
@@ -47,7 +50,7 @@ class _AgainstTruth:
         # Everything in a fold follows the rows of X, whatever its index.
         y_pred = native(y_pred) if index_of(y_pred) is None else y_pred.to_numpy()
         n_items = y_pred.shape[0] if hasattr(y_pred, "shape") else len(y_pred)
-        fold = Fold(classes_of(estimator), n_items, X, y_true)
+        fold = Fold(classes_of(estimator), n_items, X, y_true, self.rounds)
         ratings = prepare(
             truth,
             self.metric.use,
@@ -102,7 +105,7 @@ class AgreementScorer:
 
     def __init__(self, function: _AgainstTruth, **requests: bool) -> None:
         self._function, self._requests = function, requests
-        self._scorer = make_scorer(function)
+        self._scorer = make_scorer(function, response_method=function.response)
         if requests:
             self.set_score_request()
 
@@ -120,7 +123,13 @@ class AgreementScorer:
                 f"argument is {shown(estimator)}. To score two label arrays, call a "
                 "score function such as cohen_kappa_score(y_true, y_pred)."
             )
-        y_pred = estimator.predict(X)
+        if not hasattr(estimator, self._function.response):
+            raise ValueError(
+                "The soft-label score needs probabilities, but "
+                f"{type(estimator).__name__} has no predict_proba. Wrap it in "
+                "CalibratedClassifierCV, or score its labels."
+            )
+        y_pred = getattr(estimator, self._function.response)(X)
         return self._function.score(
             y_true, y_pred, sample_weight, estimator, X, **metadata
         )
@@ -168,6 +177,7 @@ class AgreementScorer:
     def __repr__(self) -> str:
         maker = "annotator_scorer" if self._requests else "agreement_scorer"
         options = self._function.metric.given_options
+        options += (("round_predictions", True),) * self._function.rounds
         given = "".join(f", {name}={shown(value)}" for name, value in options)
         return f"{maker}({self._function.__name__!r}{given})"
 
@@ -180,7 +190,9 @@ def _require_routing() -> None:
         )
 
 
-def agreement_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
+def agreement_scorer(
+    metric: MetricLike, *, round_predictions: bool = False, **options: object
+) -> AgreementScorer:
     """A scorer for `cross_val_score`, `GridSearchCV` and the like.
 
     Unlike `make_scorer`, it checks the options at once, refuses a missing
@@ -191,6 +203,9 @@ def agreement_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     ----------
     metric : str or callable
         A short name such as "cohen", a score function, or a `partial` of one.
+    round_predictions : bool
+        For a regressor: move each prediction to the nearest label. Pass `labels` too
+        if a fold could lack one.
     **options
         Options of the metric, such as `weights`, `level` or `labels`.
 
@@ -209,11 +224,11 @@ def agreement_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     >>> print(scores.mean().round(2))
     0.93
     """
-    return AgreementScorer(_AgainstTruth(resolve(metric, options)))
+    return AgreementScorer(_AgainstTruth(resolve(metric, options), round_predictions))
 
 
 def agreement_scorers(
-    metrics: Metrics, **options: object
+    metrics: Metrics, *, round_predictions: bool = False, **options: object
 ) -> dict[str, AgreementScorer]:
     """A dict of scorers, for `cross_validate` and multi-metric searches.
 
@@ -221,6 +236,9 @@ def agreement_scorers(
     ----------
     metrics : list or dict
         The metrics, or ``{name: metric}``.
+    round_predictions : bool
+        For a regressor: move each prediction to the nearest label. Pass `labels` too
+        if a fold could lack one.
     **options
         Each option goes to the metrics that take it.
 
@@ -236,12 +254,14 @@ def agreement_scorers(
     [agreement_scorer('cohen', weights='linear'), agreement_scorer('ac1')]
     """
     return {
-        name: AgreementScorer(_AgainstTruth(metric))
+        name: AgreementScorer(_AgainstTruth(metric, round_predictions))
         for name, metric in resolve_all(metrics, options).items()
     }
 
 
-def annotator_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
+def annotator_scorer(
+    metric: MetricLike, *, round_predictions: bool = False, **options: object
+) -> AgreementScorer:
     """A scorer that compares predictions to every annotator, not to their vote.
 
     It reads the routed metadata `annotations`, a table with one row per row of `X`,
@@ -252,6 +272,9 @@ def annotator_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     ----------
     metric : str or callable
         A short name such as "cohen", a score function, or a `partial` of one.
+    round_predictions : bool
+        For a regressor: move each prediction to the nearest label. Pass `labels` too
+        if a fold could lack one.
     **options
         Options of the metric, such as `weights`, `level` or `labels`.
 
@@ -273,4 +296,6 @@ def annotator_scorer(metric: MetricLike, **options: object) -> AgreementScorer:
     chosen = resolve(metric, options)
     chosen.coefficient.check_panel()
     _require_routing()
-    return AgreementScorer(_AgainstAnnotators(chosen), annotations=True)
+    return AgreementScorer(
+        _AgainstAnnotators(chosen, round_predictions), annotations=True
+    )

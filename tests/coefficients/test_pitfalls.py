@@ -200,7 +200,7 @@ def test_no_overlap(case, table):
         assert np.isnan(case(table))
 
 
-@each_metric()
+@each_metric(lambda case: case.any_labels)
 def test_small_integer_labels(case):
     table = np.array([[0, 20], [100, 120], [50, 50]])
     for narrow in (np.uint8(table), np.int8(table), np.int32(1000 * table)):
@@ -219,7 +219,7 @@ def test_large_counts(case, dtype):
     assert case(counts) == close(case([[0] * 200, [1] * 200, [0] * 150 + [1] * 50]))
 
 
-@each_metric(lambda case: case.nominal)
+@each_metric(lambda case: case.any_labels and case.nominal)
 @pytest.mark.parametrize("big", [2**53, 2**70])
 def test_huge_labels(case, big):
     table = [[big, big + 1], [big + 1, big + 1], [0, 0], [0, None]]
@@ -297,7 +297,7 @@ def test_index_order(case):
     assert case(first, first.reset_index(drop=True)) == 1
 
 
-@each_metric(lambda case: case.nominal)
+@each_metric(lambda case: case.any_labels and case.nominal)
 def test_sets(case):
     table = [[set(), set()], [{"a"}, {"a", "b"}], [{"b"}, {"b"}]]
     assert alpha(table, level="masi") == close(13 / 18)

@@ -38,7 +38,7 @@ def test_worked_example():
     assert ska.cohen_kappa_score(streamed([(2, 2), (1, 2), (1, 1)])) == close(0.4)
 
 
-@each_metric()
+@each_metric(lambda case: case.any_labels)
 @given(data=st.data(), text=st.booleans())
 def test_any_history_equals_the_batch(case, data, text):
     table, labels = data.draw(tables(case))[:4] * 2, None

@@ -59,7 +59,7 @@ def test_the_estimate(rng):
         estimate.distribution[0] = 1
 
 
-@each_metric()
+@each_metric(lambda case: case.any_labels)
 @given(data=st.data(), clustered=st.booleans(), panel=st.booleans())
 def test_the_default_is_never_degenerate(case, data, clustered, panel):
     table = data.draw(tables(case))

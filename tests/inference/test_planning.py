@@ -44,3 +44,61 @@ def test_required_items_on_a_fine_scale(rng):
         "concordance", np.tile(pilot, (needed // 60, 1)), random_state=1
     )
     assert study.ci_upper - study.ci_lower == pytest.approx(0.03, rel=0.07)
+
+
+def yes_or_no(rng, n_items, kappa, share):
+    """Two raters, drawn from the cross table that has this kappa and prevalence."""
+    split = share * (1 - share) * (1 - kappa)
+    cells = rng.choice(4, n_items, p=[1 - share - split, split, split, share - split])
+    return np.c_[np.divmod(cells, 2)]
+
+
+def means_of_three(rng, n_items):
+    """The mean of the three has a reliability of 0.9."""
+    return rng.normal(size=(n_items, 1)) + rng.normal(size=(n_items, 3)) / np.sqrt(3)
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "plan", "study"),
+    [
+        (
+            "cohen",
+            {},
+            {"expected": 0.7, "prevalence": 0.15},
+            lambda rng, n: yes_or_no(rng, n, 0.7, 0.15),
+        ),
+        (
+            "percent_agreement",
+            {},
+            {"expected": 0.8, "prevalence": {"no": 0.5, "yes": 0.5}},
+            lambda rng, n: yes_or_no(rng, n, 0.6, 0.5),
+        ),
+        ("icc", {"form": "A,k"}, {"expected": 0.9, "n_raters": 3}, means_of_three),
+    ],
+)
+def test_a_study_planned_without_a_pilot_is_as_narrow(
+    metric, options, plan, study, rng
+):
+    options = options | {"n_resamples": 500, "random_state": rng}
+    size = ska.required_items(metric, width=0.15, **plan, **options)
+    found = [ska.bootstrap_ci(metric, study(rng, size), **options) for _ in range(120)]
+    assert np.median([x.ci_upper - x.ci_lower for x in found]) == pytest.approx(
+        0.15, rel=0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({}, "expected must be"),
+        ({"expected": 0.7}, "Pass prevalence"),
+        ({"expected": 70, "prevalence": 0.2}, "below 1"),
+        ({"expected": 0.7, "prevalence": 20}, "prevalence must be"),
+        ({"expected": 0.7, "prevalence": [0.5, 0.2]}, "sum to 1"),
+        ({"expected": 0.7, "prevalence": 0.2, "n_raters": 3}, "Conger"),
+        ({"expected": 0.7, "pilot": [[0, 0], [1, 1]]}, "Pass either"),
+    ],
+)
+def test_a_plan_must_be_complete(plan, message):
+    with pytest.raises(ValueError, match=message):
+        ska.required_items("cohen", width=0.2, **plan)

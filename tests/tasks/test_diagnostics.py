@@ -3,6 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from sklearn.exceptions import UndefinedMetricWarning
+from sklearn.metrics import cohen_kappa_score, f1_score
 
 import sk_agreement as ska
 from tests import naive
@@ -135,3 +136,40 @@ def test_pairs_of_many_raters_need_no_list_of_all_pairs_of_ratings(rng):
     table = simulate(rng, 11_000, 100, n_labels=2)
     found = ska.pairwise_agreement("percent_agreement", table)
     assert found[3, 98]["score"] == close(np.mean(table[:, 3] == table[:, 98]))
+
+
+def test_specific_agreement_on_each_label(rng):
+    table = simulate(rng, 80, 4, gaps=0.2)
+    sizes, expected = (table == table).sum(axis=1), []
+    for label in range(1, 6):
+        given = (table == label).sum(axis=1)
+        expected.append(given @ (given - 1) / (given @ (sizes - 1)))
+    found = ska.label_agreement("fleiss", table, n_resamples=20)
+    assert found.column("specific_agreement") == close(expected)
+
+
+def test_each_label_of_a_prediction_beside_the_panel(rng):
+    panel = simulate(rng, 600, 3)
+    guess = np.where(panel[:, 0] == 2, 4, panel[:, 0])
+    table = ska.label_agreement("cohen", panel, guess, n_resamples=20)
+    truth, repeated = panel.ravel(), guess.repeat(3)
+    assert table.column("specific_agreement") == close(
+        f1_score(truth, repeated, average=None)
+    )
+    assert table[4]["score"] == close(cohen_kappa_score(truth == 4, repeated == 4))
+    assert table[2]["confused_with"] == 4
+    assert table[2]["prevalence"] == close(np.mean(panel == 2))
+
+
+def test_each_raters_bias():
+    ratings = {"A": [3, 4, 5, 2], "B": [1, 2, None, None], "C": [2, 2, 2, None]}
+    table = ska.rater_agreement("krippendorff", ratings, level="interval")
+    assert table.column("bias") == close(
+        [(1.5 + 2 + 3) / 3, (-1.5 - 1) / 2, (0 - 1 - 3) / 3]
+    )
+    assert (
+        "bias"
+        not in ska.rater_agreement(
+            "scott", [["a", "b"], ["b", "b"], ["a", "a"]]
+        ).columns
+    )

@@ -1,0 +1,100 @@
+"""Studies by simulated raters who reach an expected score."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+
+from sk_agreement._coefficients.base import Coefficient
+from sk_agreement._coefficients.intraclass import spearman_brown
+from sk_agreement._coefficients.scoring import score
+from sk_agreement._data.codes import Grid
+from sk_agreement._data.patterns import tally
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.scale import Scale
+from sk_agreement._types import Array
+
+# A larger study behaves like one of this size, scaled up, once that has about this
+# many items of its rarest label too.
+_ENOUGH_ITEMS, _ENOUGH_OF_A_LABEL, _MOST_RATINGS = 1000, 100, 400_000
+
+
+class Population(NamedTuple):
+    """Raters whose ratings of one item have this `correlation`.
+
+    With `shares` they give the item's true label or else guess by those shares, and
+    without they measure with normal errors.
+    """
+
+    n_raters: int
+    correlation: float
+    scale: Scale
+    shares: Array | None
+
+    @property
+    def enough_items(self) -> int:
+        rarest = 1 if self.shares is None else self.shares[self.shares > 0].min()
+        return int(
+            min(
+                max(_ENOUGH_ITEMS, _ENOUGH_OF_A_LABEL / rarest),
+                max(_MOST_RATINGS / self.n_raters, 100),
+            )
+        )
+
+    def study(self, n_items: int, generator: np.random.Generator) -> Ratings:
+        """Under one seed, a larger study starts with the items of a smaller one."""
+        size, raters = self.n_raters, range(self.n_raters)
+        if self.shares is None:
+            truth, *errors = generator.normal(size=(n_items, 1 + size)).T
+            values = np.sqrt(self.correlation) * truth + np.sqrt(
+                1 - self.correlation
+            ) * np.array(errors)
+            labels, codes = np.unique(values.ravel(), return_inverse=True)
+            return Ratings(Grid(codes.reshape(size, -1), True), Scale(labels), raters)
+        points = generator.random((n_items, 1 + 2 * size)).T
+        drawn = self.shares.cumsum()[:-1].searchsorted(points[: 1 + size])
+        codes = np.where(
+            points[1 + size :] < np.sqrt(self.correlation), drawn[0], drawn[1:]
+        )
+        return tally(Ratings(Grid(codes, True), self.scale, raters))
+
+
+def reaching(
+    coefficient: Coefficient,
+    expected: float,
+    n_raters: int,
+    scale: Scale,
+    shares: Array | None,
+) -> Population:
+    """The population on which the coefficient is as `expected`."""
+    panel = Ratings(
+        Grid(np.zeros((n_raters, 1), np.intp), True), scale, range(n_raters)
+    )
+    single, size = coefficient.of_one_rating(panel)
+
+    def score_at(correlation: float) -> float:
+        if shares is None:
+            return float(spearman_brown(correlation, size))
+        table = correlation * np.diag(shares) + (1 - correlation) * np.outer(
+            shares, shares
+        )
+        pairs = Ratings(
+            Grid(np.nonzero(table), True),
+            scale,
+            range(2),
+            frequency=1e9 * table[table > 0],
+        )
+        return float(spearman_brown(score(single, pairs), size))
+
+    by_chance = score_at(0)
+    if not by_chance - 1e-6 <= expected < 1:
+        raise ValueError(
+            f"expected must be at least {by_chance:z.3f}, which raters reach by "
+            f"chance, and below 1, but got {expected}."
+        )
+    correlation = (
+        0.0
+        if expected <= by_chance
+        else optimize.brentq(lambda x: score_at(x) - expected, 0, 1)
+    )
+    return Population(n_raters, correlation, scale, shares)

@@ -1,0 +1,281 @@
+"""The ICC's table, the ICC with gaps, and limits of agreement."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.exceptions import UndefinedMetricWarning
+
+import sk_agreement as ska
+from tests.support import close, limits, needs_shared, one_warning, shared_ratings
+
+SHROUT_FLEISS = [
+    [9, 2, 5, 8],
+    [6, 1, 3, 2],
+    [8, 4, 6, 8],
+    [7, 1, 2, 6],
+    [10, 5, 6, 9],
+    [6, 2, 4, 7],
+]
+# Peak flows by two meters, from Bland and Altman (1986).
+WRIGHT = [
+    494,
+    395,
+    516,
+    434,
+    476,
+    557,
+    413,
+    442,
+    650,
+    433,
+    417,
+    656,
+    267,
+    478,
+    178,
+    423,
+    427,
+]
+MINI = [
+    512,
+    430,
+    520,
+    428,
+    500,
+    600,
+    364,
+    380,
+    658,
+    445,
+    432,
+    626,
+    260,
+    477,
+    259,
+    350,
+    451,
+]
+BIASES = np.array([-0.6, -0.2, 0, 0.3, 0.5])
+Z = stats.norm.ppf(0.975)
+
+
+def measured(rng, n_items, gaps=0.0):
+    """The items' variance is 1, and the errors' 0.49."""
+    table = rng.normal(size=(n_items, 1)) + BIASES + 0.7 * rng.normal(size=(n_items, 5))
+    table[rng.random(table.shape) < gaps] = np.nan
+    return table
+
+
+def test_shrout_and_fleiss():
+    report = ska.icc_report(SHROUT_FLEISS, method="analytic")
+    assert report.columns == (
+        "form",
+        "score",
+        "ci_lower",
+        "ci_upper",
+        "f",
+        "df1",
+        "df2",
+        "pvalue",
+        "sem",
+        "mdc",
+    )
+    assert list(report) == ["1,1", "A,1", "C,1", "1,k", "A,k", "C,k"]
+    assert report.column("score") == close([0.17, 0.29, 0.71, 0.44, 0.62, 0.91], 0.005)
+    # As R's psych prints them.
+    assert report.column("ci_lower") == close(
+        [-0.133, 0.019, 0.342, -0.884, 0.071, 0.676], 0.0006
+    )
+    assert report.column("ci_upper") == close(
+        [0.72, 0.76, 0.95, 0.91, 0.93, 0.99], 0.005
+    )
+    assert report.variances == close(
+        {"item": 2.5556, "rater": 5.2444, "error": 1.0194}, 5e-5
+    )
+    assert report.column("f") == close([1.7947, 11.0272, 11.0272] * 2, 5e-5)
+    assert (report.column("df1"), report.column("df2")) == ([5] * 6, [18, 15, 15] * 2)
+    assert report.column("pvalue")[:2] == close(
+        stats.f.sf([1.7947, 11.0272], 5, [18, 15]), 1e-5
+    )
+    sem = np.sqrt(np.outer([1, 1 / 4], [6.2638, 6.2638, 1.0194])).ravel()
+    assert report.column("sem") == close(sem, 1e-4)
+    assert report.column("mdc") == close(Z * np.sqrt(2) * sem, 1e-4)
+
+
+@pytest.mark.parametrize("gaps", [0, 0.4])
+@pytest.mark.parametrize("effects", ["auto", "fixed", "random"])
+def test_each_row_is_that_forms_own_interval(gaps, effects, rng):
+    table, options = (
+        measured(rng, 30, gaps),
+        {"rater_effects": effects, "random_state": 0},
+    )
+    for method in ("auto", "analytic"):
+        for form, row in ska.icc_report(table, method=method, **options).items():
+            alone = ska.agreement_report(
+                table, metrics=["icc"], form=form, method=method, **options
+            )["icc"]
+            assert (row["score"], row["ci_lower"], row["ci_upper"]) == close(
+                limits(alone)
+            )
+
+
+def test_f_with_gaps_is_that_of_a_linear_model(rng):
+    table = measured(rng, 25, gaps=0.4)
+    table = table[(table == table).sum(axis=1) > 1]
+    item, rater = np.nonzero(table == table)
+    values = table[item, rater]
+
+    def fit(*factors):
+        design = np.hstack([np.eye(x.max() + 1)[x] for x in factors])
+        effects, _, rank, _ = np.linalg.lstsq(design, values)
+        return np.sum((values - design @ effects) ** 2), len(values) - rank
+
+    (full, df2), (reduced, more) = fit(item, rater), fit(rater)
+    report = ska.icc_report(table, n_resamples=20)
+    row = report["A,1"]
+    assert (row["df1"], row["df2"]) == (more - df2, df2)
+    assert row["f"] == close((reduced - full) / (more - df2) / (full / df2))
+    assert report["C,1"]["sem"] == close(np.sqrt(full / df2))
+    one_way = stats.f_oneway(*(row[row == row] for row in table))
+    assert (report["1,1"]["f"], report["1,1"]["pvalue"]) == close(tuple(one_way))
+
+
+def test_the_table_says_where_f_is_not_defined(rng):
+    clustered = ska.icc_report(measured(rng, 20), groups=np.arange(20) // 2)
+    assert np.isnan(clustered.column("f")).all()
+    assert "F is not defined for clustered" in repr(clustered)
+    nested = ska.RaterMatrix.from_long(
+        {
+            "item": np.arange(20) // 2,
+            "rater": np.arange(20),
+            "rating": rng.normal(size=20),
+        }
+    )
+    with one_warning(UndefinedMetricWarning, "no rater rated two items"):
+        report = ska.icc_report(nested)
+    assert np.isnan(report.column("f")).tolist() == [False, True, True] * 2
+    with pytest.raises(ValueError, match=r"no rater rated two items.*'1,1'"):
+        ska.intraclass_correlation_score(nested)
+
+
+def test_other_names_and_planned_panels():
+    def icc(form):
+        return ska.intraclass_correlation_score(SHROUT_FLEISS, form=form)
+
+    assert (icc("2,1"), icc("3,k")) == (icc("A,1"), icc("C,k"))
+    assert icc("A,5") == close(2.5556 / (2.5556 + 6.2638 / 5), 1e-4)
+    found = ska.analytic_ci("icc", SHROUT_FLEISS, form="3,k")
+    assert "ICC(C,k)" in repr(found)
+    assert found.interpret() == "moderate"
+    assert "nominal" not in repr(ska.agreement_report(SHROUT_FLEISS, metrics=["icc"]))
+    with pytest.raises(ValueError, match="No conventional bands"):
+        ska.analytic_ci("percent_agreement", SHROUT_FLEISS).interpret()
+
+
+@needs_shared
+def test_convabuse():
+    report = ska.icc_report(shared_ratings("convabuse"), method="analytic")
+    assert report.column("score")[1:3] == close([0.737266, 0.765229], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("form", "noise"), [("A,1", 0.49 + BIASES.var(ddof=1)), ("C,1", 0.49)]
+)
+def test_with_gaps_it_is_unbiased_and_covers(form, noise, rng):
+    options = {
+        "form": form,
+        "rater_effects": "fixed",
+        "n_resamples": 400,
+        "random_state": rng,
+    }
+    score, lower, upper = np.array(
+        [
+            limits(ska.bootstrap_ci("icc", measured(rng, 60, 0.4), **options))
+            for _ in range(150)
+        ]
+    ).T
+    truth = 1 / (1 + noise)
+    assert abs(score.mean() - truth) < 0.02
+    assert np.mean((lower <= truth) & (truth <= upper)) >= 0.91
+
+
+@pytest.mark.parametrize(
+    "method", ["auto", "analytic", "bayesian", "studentized", "percentile", "bca"]
+)
+@pytest.mark.parametrize("unit", [1, 1e-12, 1e9])
+def test_peak_flows(method, unit):
+    table = ska.limits_of_agreement(
+        np.multiply(WRIGHT, unit),
+        np.multiply(MINI, unit),
+        method=method,
+        random_state=0,
+    )
+    assert list(table) == ["bias", "lower", "upper"]
+    assert np.divide(table.column("score"), unit) == close(
+        [-2.1176, -78.096, 73.861], 3e-5
+    )
+    assert all(row.ci_lower < row.score < row.ci_upper for row in table.values())
+    if method == "analytic":  # The paper's interval for the bias.
+        assert np.divide(limits(table["bias"])[1:], unit) == pytest.approx(
+            [-22.0, 17.8], abs=0.06
+        )
+
+
+def test_coverage_gaps_and_tables():
+    gaps = np.subtract(WRIGHT, MINI)
+    table = ska.limits_of_agreement(
+        pd.DataFrame({"wright": [*WRIGHT, 300], "mini": [*MINI, None]}), coverage=0.8
+    )
+    assert table["upper"].score == close(
+        gaps.mean() + stats.norm.ppf(0.9) * gaps.std(ddof=1)
+    )
+    assert "80% limits of agreement of wright - mini" in table.title
+    with pytest.raises(ValueError, match="compares two raters"):
+        ska.limits_of_agreement(SHROUT_FLEISS)
+    with pytest.raises(ValueError, match="coverage"):
+        ska.limits_of_agreement(WRIGHT, MINI, coverage=95)
+    with one_warning(UserWarning, "Every difference is the same"):
+        assert ska.limits_of_agreement(WRIGHT, np.add(WRIGHT, 0.1)).column(
+            "score"
+        ) == close([-0.1] * 3)
+
+
+@pytest.mark.parametrize("repeats", [1, 4])
+@pytest.mark.parametrize("shape", ["normal", "laplace"])
+def test_the_limits_are_covered(shape, repeats, rng):
+    def draw(size):
+        return (
+            rng.normal(size=size)
+            if shape == "normal"
+            else rng.laplace(0, 0.5**0.5, size)
+        )
+
+    covered, groups = [], np.arange(30).repeat(repeats) if repeats > 1 else None
+    for _ in range(150):
+        gaps = draw(30) if groups is None else 0.6 * draw(30)[groups] + 0.8 * draw(120)
+        y = rng.normal(100, 10, len(gaps))
+        table = ska.limits_of_agreement(
+            y + gaps, y, groups=groups, n_resamples=400, random_state=rng
+        )
+        covered += [
+            table[row].ci_lower <= x <= table[row].ci_upper
+            for row, x in (("lower", -Z), ("upper", Z))
+        ]
+    assert np.mean(covered) >= 0.92
+
+
+def test_the_plot():
+    first, second = pd.Series(WRIGHT, name="$wright$"), pd.Series(MINI, name="mini")
+    display = ska.BlandAltmanDisplay.from_predictions(first, second)
+    ax = display.ax_
+    assert np.asarray(ax.collections[0].get_offsets()) == close(
+        np.c_[(first + second) / 2, first - second]
+    )
+    assert [line.get_ydata()[0] for line in ax.lines] == close(
+        [0, -78.096, -2.1176, 73.861], 3e-5
+    )
+    assert (ax.get_ylabel(), ax.yaxis.label.get_parse_math()) == (
+        "$wright$ - mini",
+        False,
+    )
