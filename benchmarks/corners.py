@@ -84,7 +84,8 @@ def or_refusal(job):
         try:
             job()
         except ValueError as error:
-            assert "limit" in str(error)
+            if "limit" not in str(error):
+                raise
 
     return attempt
 

@@ -12,7 +12,7 @@ import raters
 from irrCAC.raw import CAC
 from nltk.metrics import AnnotationTask
 from river.metrics import CohenKappa
-from scipy import stats
+from scipy import optimize, stats
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
@@ -124,16 +124,25 @@ def pingouin_icc(data):
     return table["ICC"].iloc[1]
 
 
-def scipy_bootstrap(first, second):
-    stats.bootstrap(
-        (first, second),
-        cohen_kappa_score,
-        paired=True,
-        vectorized=False,
-        n_resamples=2000,
-        method="percentile",
-    )
-    return cohen_kappa_score(first, second)
+def scipy_bootstrap(first, second, metric=cohen_kappa_score, method="percentile"):
+    options = {"paired": True, "vectorized": False, "n_resamples": 2000}
+    stats.bootstrap((first, second), metric, method=method, **options)
+    return metric(first, second)
+
+
+def pingouin_table(frame):
+    table = pingouin.intraclass_corr(frame, "item", "rater", "rating")
+    return table[["ICC", "F", "df1", "df2"]].to_numpy().ravel()
+
+
+def nelder_mead(grades, scores):
+    def loss(cuts):
+        return -cohen_kappa_score(
+            grades, np.digitize(scores, np.sort(cuts)), weights="quadratic"
+        )
+
+    halfway = np.unique(grades)[1:] - 0.5
+    return np.sort(optimize.minimize(loss, halfway, method="Nelder-Mead").x)
 
 
 def scipy_permutation(first, second):

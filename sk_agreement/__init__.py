@@ -52,7 +52,7 @@ from sk_agreement._tasks.uncertainty import (
     permutation_test,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AgreementDisplay",

@@ -26,10 +26,15 @@ class RaterPairs(NamedTuple):
     second: Array
 
 
-def rater_pairs(entries: Entries) -> RaterPairs:
-    after = np.arange(1, len(entries.row) + 1)
+def later_ratings(entries: Entries) -> Array:
+    """For each rating, how many of its item's come after it."""
     row_end = (entries.starts + entries.lengths)[entries.row]
-    one, other = pair_ranges(after, row_end - after)
+    return np.asarray(row_end - np.arange(1, len(entries.row) + 1))
+
+
+def rater_pairs(entries: Entries, partners: Array) -> RaterPairs:
+    """Each rating with the next `partners` of its item's."""
+    one, other = pair_ranges(np.arange(1, len(entries.row) + 1), partners)
     size = entries.n_raters
     keys, pair = distinct(entries.rater[one] * size + entries.rater[other], size**2)
     raters = np.column_stack(np.divmod(keys, size))

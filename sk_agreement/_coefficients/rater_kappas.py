@@ -7,13 +7,18 @@ import numpy as np
 from sk_agreement._coefficients.base import Definition, Needs, Weighted, ratio_or_zero
 from sk_agreement._coefficients.distances import Distance, Votes, label_cells
 from sk_agreement._coefficients.kappa import Chance, ChanceCorrected
-from sk_agreement._coefficients.pairs import rater_pairs, shared_items
+from sk_agreement._coefficients.pairs import (
+    RaterPairs,
+    later_ratings,
+    rater_pairs,
+    shared_items,
+)
 from sk_agreement._coefficients.scoring import score
 from sk_agreement._coefficients.sums import Cells, Sums
-from sk_agreement._coefficients.tracing import value_of
+from sk_agreement._coefficients.tracing import gradient, trace, value_of
 from sk_agreement._common import plural
 from sk_agreement._data.codes import Codes
-from sk_agreement._data.indexing import distinct, ones
+from sk_agreement._data.indexing import batches, distinct, ones, refuse_many_pairs
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
@@ -24,6 +29,8 @@ _VISIBLE_SHIFT, _UNEVEN_WORK = 0.05, 4
 # Its kappa is then biased low, which shows in Light's once a quarter of pairs are thin.
 _FEW_SHARED, _SMALL_PART, _MANY_THIN = 10, 1 / 5, 1 / 4
 _POOLED = "Use Krippendorff's alpha or Fleiss' kappa, which pool the raters."
+# About 150 MB. Resampling would take the tangent of so many anyway.
+_PAIRS_AT_ONCE = 1_000_000
 
 
 class Cohen(Weighted):
@@ -124,11 +131,47 @@ class Light(Weighted):
             f"their mean. {_POOLED}"
         )
 
+    def is_fitted_to(self, codes: Codes) -> bool:
+        return bool(codes.sizes @ (codes.sizes - 1) > 2 * _PAIRS_AT_ONCE)
+
     def define(
         self, codes: Codes, distance: Distance, row_weights: Array
     ) -> Definition:
-        pairs, size = rater_pairs(codes.entries()), distance.size
-        n_pairs, n_rows = len(pairs.raters), codes.n_rows
+        entries = codes.entries()
+        return self._of_pairs(
+            rater_pairs(entries, later_ratings(entries)), codes.n_rows, distance
+        )
+
+    def define_near(
+        self, codes: Codes, distance: Distance, row_weights: Array
+    ) -> Definition:
+        """Where the pairs are too many to hold: the tangent, batch by batch."""
+        if not self.is_fitted_to(codes):
+            return self.define(codes, distance, row_weights)
+        entries = codes.entries()
+        partners = later_ratings(entries)
+        refuse_many_pairs(int(partners.sum()))
+        tangent, n_defined, total = np.zeros(codes.n_rows), 0.0, row_weights.sum()
+        for batch in batches(np.bincount(entries.rater, partners), _PAIRS_AT_ONCE):
+            own = (batch.start <= entries.rater) & (entries.rater < batch.stop)
+            part = self._of_pairs(
+                rater_pairs(entries, partners * own), codes.n_rows, distance
+            )
+            with trace(part.totals(row_weights)) as totals:
+                ratios, defined = part.formula(total, *totals)
+                tangent += value_of(ratios) + total * part.influence(
+                    gradient(ratios, totals)
+                )
+            n_defined += float(defined)
+        return Definition(
+            [ones(codes.n_rows), tangent],
+            lambda n, items, ratios: (ratios / items, items * 0 + n_defined),
+        )
+
+    def _of_pairs(
+        self, pairs: RaterPairs, n_rows: int, distance: Distance
+    ) -> Definition:
+        n_pairs, size = len(pairs.raters), distance.size
         both = np.concatenate([pairs.first, pairs.second])
         keys, place = distinct(np.tile(pairs.pair * size, 2) + both, n_pairs * size)
         cells = Cells(keys // size, keys % size, n_pairs)

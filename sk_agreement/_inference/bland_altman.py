@@ -66,7 +66,10 @@ def bias_and_limits(
             if multiple
             else of_the_mean
         )
-        result = problem.result(asked, log, units)
+        # Normal theory makes up for the resamples that a tiny sample loses.
+        result = problem.result(
+            asked, log if asked is settings else WarningLog(), units
+        )
         assert result is not None
         if settings.method == "auto":
             result = _at_least_normal(result, linear.error, multiple, units)

@@ -11,9 +11,10 @@ from sk_agreement._coefficients.scoring import (
     score,
     why_undefined,
 )
+from sk_agreement._coefficients.tabulated import Tabulated
 from sk_agreement._data.patterns import tally
 from sk_agreement._data.ratings import Ratings, count_raters
-from sk_agreement._inference.contrasts import Contrast, plain_contrast
+from sk_agreement._inference.contrasts import POOL_SIZE, Contrast, plain_contrast
 from sk_agreement._inference.draws import Draws
 from sk_agreement._inference.new_raters import require_raters
 from sk_agreement._inference.problem import Problem
@@ -52,6 +53,11 @@ def estimate_ratings(
         if ratings.n_rows and settings.method is None:
             value = score(coefficient, tally(ratings), distance)
         elif ratings.n_rows:
+            if _gains_from_own_labels(coefficient, ratings, distance):
+                ratings, distance = (
+                    ratings.keep_labels(ratings.label_totals() > 0),
+                    None,
+                )
             problem = Problem(
                 coefficient, contrast or plain_contrast(ratings), ratings, distance
             )
@@ -66,6 +72,18 @@ def estimate_ratings(
     is_difference = contrast is not None and contrast.is_difference
     about = About.of(coefficient, ratings.n_items, count_raters(ratings), is_difference)
     return about.without_interval(value, settings)
+
+
+def _gains_from_own_labels(
+    coefficient: Coefficient, part: Ratings, distance: Distance | None
+) -> bool:
+    """Whether a part would visit every pair of the whole's many labels for nothing."""
+    return (
+        isinstance(distance, Tabulated)
+        and isinstance(coefficient.weights, str)
+        and not coefficient.depends_on_scale
+        and POOL_SIZE < distance.size > 2 * int(np.count_nonzero(part.label_totals()))
+    )
 
 
 def check_raters(

@@ -6,11 +6,15 @@ from sk_agreement._coefficients.base import Coefficient, Needs
 from sk_agreement._coefficients.scoring import score
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.dealing import dealer
+from sk_agreement._inference.null_fit import FEWEST_ITEMS, FIRST_SHUFFLES, fitted_null
 from sk_agreement._inference.samples import score_samples
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.shuffling import Shuffler, in_seats
+from sk_agreement._inference.shuffling import Permuter, Shuffler, in_seats
 from sk_agreement._results.pvalues import Bound
 from sk_agreement._types import Array
+
+# This many patterns are dealt in full about as fast as a curve is fitted.
+_FEW_PATTERNS = 64
 
 
 def null_distribution(
@@ -20,23 +24,33 @@ def null_distribution(
     pooled = coefficient.needs is Needs.COUNTS and not ratings.predictions
     if pooled and ratings.cluster is None:
         ratings = in_seats(ratings)
+    dealt = dealer(ratings, pooled, generator) if ratings.cluster is None else None
+    permuter = dealt or Shuffler(ratings, pooled, generator).permuter()
+    size = settings.n_resamples
+    if _is_worth_fitting(ratings, permuter, size):
+        fitted = fitted_null(
+            coefficient, ratings, pooled, permuter.table, size, generator
+        )
+        if fitted is not None:
+            return fitted
     if not ratings.predictions and coefficient.is_fitted_to(ratings.codes):
         # Tables that are each fitted cannot be stacked under one definition.
-        shuffler = Shuffler(ratings, pooled, generator)
-        tables = (
-            shuffler.tables(shuffler.shuffled(1))
-            for _ in settings.steps(range(settings.n_resamples), "table")
-        )
-        return np.array([score(coefficient, table, distance) for table in tables])
-    permuter = dealer(ratings, pooled, generator) if ratings.cluster is None else None
-    permute, size = permuter or Shuffler(ratings, pooled, generator).permuter()
-    null = np.empty(settings.n_resamples)
-    for block in settings.blocks(size):
+        steps = settings.steps(range(size), "table")
+        return np.array([score(coefficient, permuter.table(), distance) for _ in steps])
+    null = np.empty(size)
+    for block in settings.blocks(permuter.size):
         n_items = np.full(len(block), float(ratings.n_items))
         null[block.start : block.stop] = score_samples(
-            coefficient, distance, *permute(len(block)), n_items
+            coefficient, distance, *permuter.permute(len(block)), n_items
         )
     return null
+
+
+def _is_worth_fitting(ratings: Ratings, permuter: Permuter, n_resamples: int) -> bool:
+    if ratings.cluster is not None or ratings.scale.forecasts is not None:
+        return False  # No control is known for these.
+    costly = permuter.size > _FEW_PATTERNS and n_resamples > 4 * FIRST_SHUFFLES
+    return costly and ratings.n_items >= FEWEST_ITEMS
 
 
 def permutation_pvalue(

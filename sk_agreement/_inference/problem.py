@@ -69,11 +69,14 @@ class Problem:
             # The reliability of a mean has a pole, so its interval comes from one
             # rating's.
             self.coefficient, self._panel_size = coefficient.of_one_rating(ratings)
-        by_rater = contrast is RATERS and coefficient.needs is not Needs.COUNTS
-        patterns, self.pattern = find_patterns(ratings, by_rater)
+        patterns, self.pattern = self._find_patterns()
         weights = np.bincount(self.pattern, ratings.row_weights)
         self.patterns = patterns._replace(sample_weight=weights)
         self.distance = distance or coefficient.distance(ratings.scale)
+
+    def _find_patterns(self) -> tuple[Ratings, Array]:
+        by_rater = self.contrast is RATERS and self.asked.needs is not Needs.COUNTS
+        return find_patterns(self.ratings, by_rater)
 
     @cached_property
     def _terms(self) -> Terms:

@@ -29,7 +29,9 @@ def score_samples(
 ) -> Array:
     """The score under each column of `weights`, a dense or sparse rows x samples."""
     rows = rows._replace(frequency=None, sample_weight=weights.sum(axis=1))
-    (term,), features = Terms.of(coefficient, distance, plain_contrast(rows), rows)
+    (term,), features = Terms.of(
+        coefficient, distance, plain_contrast(rows), rows, any_weights=True
+    )
     scores = np.empty(len(n_items))
     step = max(1, BLOCK_SIZE // term.stop)
     for start in range(0, len(scores), step):

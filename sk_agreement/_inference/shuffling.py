@@ -5,6 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from sk_agreement._coefficients.sums import as_dense
 from sk_agreement._data.codes import Entries, Grid
 from sk_agreement._data.indexing import distinct, offsets, ranges
 from sk_agreement._data.ratings import Ratings
@@ -22,6 +23,12 @@ class Permuter(NamedTuple):
     permute: Callable[[int], tuple[Ratings, Matrix]]
     # The numbers that one permutation holds in memory.
     size: int
+
+    def table(self) -> Ratings:
+        """One permutation."""
+        rows, weights = self.permute(1)
+        counts = as_dense(weights)[:, 0]
+        return rows._replace(frequency=counts).keep(counts > 0)
 
 
 def one_row_per_item(ratings: Ratings) -> Ratings:

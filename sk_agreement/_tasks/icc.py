@@ -2,14 +2,19 @@
 
 from typing import Literal
 
-from sk_agreement._coefficients.distances import Quadratic
+import numpy as np
+
+from sk_agreement._coefficients.distances import Measured, Quadratic
 from sk_agreement._coefficients.intraclass import Intraclass
-from sk_agreement._data.ratings import Table
+from sk_agreement._data.codes import Measurements
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import Scale
 from sk_agreement._inference.estimates import check_rater_effects
 from sk_agreement._inference.icc_table import Model
 from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.encoding import declare
+from sk_agreement._input.measurements import read_measurements
 from sk_agreement._input.prepare import prepare
 from sk_agreement._results.table import IccReport, columns_of
 from sk_agreement._types import Method, PerItem, RaterEffects, Seed, Values
@@ -82,18 +87,27 @@ def icc_report(
         rater_effects,
         (*BOOTSTRAP_METHODS, "analytic"),
     )
-    use = Intraclass().use(declare(labels))
-    table = prepare(
-        ratings,
-        use,
-        "ratings",
-        sample_weight=sample_weight,
-        groups=groups,
-        merge="for an interval",
+    plain = labels is None and groups is None and sample_weight is None
+    measured = (
+        _measured(ratings)
+        if plain and (method, rater_effects) == ("analytic", "auto")
+        else None
     )
-    table.rater_ids("icc_report", "bootstrap_ci('icc', ..., form='1,1')")
+    if measured:
+        table, distance = measured
+    else:
+        use = Intraclass().use(declare(labels))
+        table = prepare(
+            ratings,
+            use,
+            "ratings",
+            sample_weight=sample_weight,
+            groups=groups,
+            merge="for an interval",
+        )
+        table.rater_ids("icc_report", "bootstrap_ci('icc', ..., form='1,1')")
+        distance = Quadratic(table.scale.values(Intraclass.title))
     check_rater_effects(table, settings)
-    distance = Quadratic(table.scale.values(Intraclass.title))
     with WarningLog("form") as log:
         models = {name: Model(name, table, distance, settings, log) for name in "1AC"}
     # Absolute agreement and consistency share one analysis of variance.
@@ -119,3 +133,16 @@ def icc_report(
     items, raters, error, _ = models["A"].variances
     report.variances = {"item": items, "rater": raters, "error": error}
     return report
+
+
+def _measured(data: Table) -> tuple[Ratings, Quadratic] | None:
+    """A complete table of continuous values, for which F intervals need no scale."""
+    found = read_measurements(data, None)
+    if found is None or not np.ptp(found.matrix, axis=1).min() > 0:
+        return None
+    if not np.isfinite(unit := float(np.ptp(found.matrix))):
+        return None
+    values = Measurements(
+        np.ascontiguousarray(found.matrix - found.matrix[0, 0]) / unit
+    )
+    return Ratings(values, Scale(np.arange(0)), range(found.n_raters)), Measured(unit)

@@ -3,12 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import combinations
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from sk_agreement._coefficients.base import Inestimable
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import usable
 from sk_agreement._common import check_choice, check_flag
@@ -21,7 +23,9 @@ from sk_agreement._inference.contrasts import A_MINUS_B, PANEL, Contrast
 from sk_agreement._inference.draws import Draws, ReusedDraws
 from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
 from sk_agreement._inference.multiple import adjusted, ranks
+from sk_agreement._inference.problem import Problem
 from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.two_models import TwoModels
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.as_given import prepare_as_given
 from sk_agreement._input.models import answers_in
@@ -208,6 +212,11 @@ class _OfCoefficient:
         self._metric, self._settings = metric, settings
         self._ratings = usable(metric.coefficient, ratings)
         self._distance = cache(lambda: metric.coefficient.distance(ratings.scale))
+        self._problem = cache(
+            lambda at: Problem(
+                metric.coefficient, PANEL, self._ratings.of_models(at), self._distance()
+            )
+        )
         n_pairs = math.comb(len(ratings.models), 2)
         self._draws = ReusedDraws(settings.generator(), settings.n_resamples, n_pairs)
 
@@ -243,9 +252,13 @@ class _OfCoefficient:
         } if numeric else {}
 
     def difference(self, a: int, b: int, log: WarningLog, row: Id) -> Estimate:
-        return self._estimate(
-            self._ratings.of_models(a, b), log, row, A_MINUS_B, self._draws
-        )
+        own = self._ratings.of_models(a, b)
+        if own.n_rows and self._ratings.scale.model_only is None:
+            with suppress(Inestimable):
+                pair = TwoModels(self._problem(a), self._problem(b), own)
+                if estimate := pair.estimate(self._settings, log, draws=self._draws):
+                    return estimate
+        return self._estimate(own, log, row, A_MINUS_B, self._draws)
 
 
 def _estimates(

@@ -41,7 +41,7 @@ def has_weighted_formula(case):
     return case.name not in ("icc", "kendall")
 
 
-@each_metric()
+@each_metric(lambda case: case.any_labels)
 @given(data=st.data(), labels=st.sampled_from([None, SCALE]))
 def test_ragged_tables(case, data, labels):
     table = data.draw(tables(case))
@@ -51,7 +51,7 @@ def test_ragged_tables(case, data, labels):
         assert case(table, labels=labels) == close(expected)
 
 
-@each_metric(has_weighted_formula)
+@each_metric(lambda case: case.any_labels and has_weighted_formula(case))
 @given(data=st.data())
 def test_weighted_items(case, data):
     table = data.draw(tables(case))

@@ -126,7 +126,7 @@ def test_equals_the_result_in_memory(frame, kind, layout, rng):
         )
         counted = counted.select(raters=[("m", 0), ("n", 0), ("m", 1)])
     assert len(counted) < 200
-    for case in METRICS:
+    for case in (case for case in METRICS if case.any_labels):
         if not (case.complete or case.two_raters):
             assert case(counted) == close(case(table)), case
     ours, theirs = (

@@ -6,7 +6,14 @@ from scipy import stats
 from sklearn import metrics
 
 import sk_agreement as ska
-from tests.support import close, needs_shared, shared_items, shared_ratings, simulate
+from tests.support import (
+    close,
+    limits,
+    needs_shared,
+    shared_items,
+    shared_ratings,
+    simulate,
+)
 
 
 def noisy(rng, truth, accuracy, n_labels=3):
@@ -183,3 +190,22 @@ def test_summevals_judges_survive_holms_method():
     )
     assert len(table.pairs) == 60
     assert sum(p <= 0.05 for p in table.pairs.column("adjusted_pvalue")) > 25
+
+
+@pytest.mark.parametrize("metric", ["krippendorff", "spearman", "accuracy"])
+@pytest.mark.parametrize("method", ["auto", "percentile"])
+def test_a_pair_has_the_interval_of_its_difference(metric, method, rng):
+    table = simulate(rng, 30, 5)
+    options = {
+        "method": method,
+        "n_resamples": 40_000,
+        "groups": np.arange(30) // 2,
+        "random_state": 0,
+    }
+    pair = ska.compare_models(
+        table[:, :3], table[:, 3:], metric=metric, **options
+    ).pairs[0, 1]
+    alone = ska.bootstrap_difference(metric, table[:, :3], *table.T[3:], **options)
+    assert (pair["difference"], pair["ci_lower"], pair["ci_upper"]) == close(
+        limits(alone), 0.012
+    )

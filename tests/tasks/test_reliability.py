@@ -279,3 +279,13 @@ def test_the_plot():
         "$wright$ - mini",
         False,
     )
+
+
+def test_a_large_table_of_measurements_gives_the_same_report(rng):
+    table = 1e6 + 40 * measured(rng, 300)
+    quick, listed = (
+        ska.icc_report(t, method="analytic") for t in (table, table.tolist())
+    )
+    for name in quick.columns[1:]:
+        assert quick.column(name) == close(listed.column(name))
+    assert quick.variances == close(listed.variances)

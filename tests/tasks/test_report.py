@@ -252,3 +252,17 @@ def test_one_rating_by_a_third_rater_does_not_decide_a_report():
         assert ska.conger_kappa_score(rows) == close(naive.score("conger", rows))
     with one_warning(UserWarning, "alpha"):
         ska.bootstrap_ci("conger", rows)
+
+
+def test_groups_of_ratio_measurements_score_as_they_do_apart(rng):
+    values, by = (
+        rng.lognormal(size=(150, 1)) * rng.lognormal(0, 0.3, (150, 3)),
+        np.arange(150) % 5,
+    )
+    report = ska.agreement_report(
+        values, level="ratio", metrics=["krippendorff"], by=by, n_resamples=50
+    )
+    apart = [
+        ska.krippendorff_alpha_score(values[by == at], level="ratio") for at in range(5)
+    ]
+    assert report.column("score") == close(apart)
