@@ -24,6 +24,7 @@ EXAMPLES = {
     "models_in_a_long_frame.py": "Agreement (nominal, ordinal, interval)",
     "monitor_a_stream.py": "ALERT",
     "plan_a_study.py": "at least moderate (Cohen's kappa 0.70",
+    "reliability_study.py": "95% limits of agreement",
     "report.py": "ci_lower",
     "tune_against_annotators.py": "Best",
 }
@@ -87,7 +88,7 @@ def test_every_example_is_run_and_listed():
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, tmp_path):
-    done = run_example(name, *[tmp_path] * name.startswith("diagnose"))
+    done = run_example(name, *[tmp_path] * name.startswith(("diagnose", "reliability")))
     assert done.returncode == 0, done.stderr
     assert EXAMPLES[name] in done.stdout
 
