@@ -9,8 +9,8 @@ import sk_agreement as ska
 from benchmarks import samples
 from benchmarks.timing import (
     duration,
-    in_turns,
     peak_megabytes,
+    print_costs,
     print_header,
     print_row,
     timed,
@@ -125,19 +125,7 @@ def large_jobs(rng, divisor):
 
 def run(seed, only):
     rng = np.random.default_rng(seed)
-    print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
-    for work, unit, most, job, yardstick in costs(rng):
-        if only in work:
-            (_, seconds), (_, unit_seconds) = in_turns(job, yardstick)
-            ratio = seconds / unit_seconds
-            print_row(
-                work,
-                duration(seconds),
-                unit,
-                times(ratio),
-                f"{most}x",
-                verdict(ratio <= most),
-            )
+    print_costs(costs(rng), only)
     print()
     print_header("Work", "Time", "Peak MB", "Time over a tenth's", "")
     for (work, full), (_, tenth) in zip(

@@ -234,6 +234,61 @@ def jobs():
             {},
             gaps=0.15,
         ),
+        Job(
+            "specific_agreement_score",
+            ska.specific_agreement_score,
+            {
+                "scikit-learn": lambda *c: metrics.f1_score(
+                    *c, labels=[1], average="macro"
+                )
+            },
+            numeric=True,
+            **pair,
+        ),
+        Job(
+            "macro F1",
+            score_of(ska.analytic_ci, "f1", average="macro"),
+            {"scikit-learn": partial(metrics.f1_score, average="macro")},
+            **pair,
+        ),
+        Job(
+            "soft_label_score",
+            lambda d: ska.soft_label_score(d, np.full((len(d), 6), 1 / 6)),
+            {},
+            gaps=0.15,
+        ),
+        Job(
+            "optimal_cutpoints",
+            lambda *c: ska.optimal_cutpoints(*c),
+            {},
+            numeric=True,
+            **pair,
+        ),
+        Job(
+            "compare_models",
+            lambda *c: scores(ska.compare_models(c[0], dict(enumerate(c[1:])))),
+            {},
+            split=True,
+        ),
+        Job(
+            "compare_agreement",
+            lambda d: ska.compare_agreement("fleiss", d, d, paired=False).score,
+            {},
+            gaps=0.15,
+        ),
+        Job(
+            "icc_report",
+            lambda d: scores(ska.icc_report(d, method="analytic")),
+            {"pingouin": lambda d: peers.pingouin_table(peers.long(d))[::4]},
+            numeric=True,
+        ),
+        Job(
+            "limits_of_agreement",
+            lambda *c: scores(ska.limits_of_agreement(*c)),
+            {},
+            numeric=True,
+            **pair,
+        ),
         Job("RaterMatrix", lambda d: ska.RaterMatrix(d).shape[1], {}, gaps=0.15),
     ]
 

@@ -17,6 +17,7 @@ from benchmarks import peers, samples
 from benchmarks.timing import (
     duration,
     in_turns,
+    print_costs,
     print_header,
     print_row,
     same,
@@ -320,19 +321,7 @@ def run(seed, only):
                 verdict(ratio >= target),
             )
     print()
-    print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
-    for work, unit, most, job, yardstick in budgets():
-        if only in work:
-            (_, seconds), (_, unit_seconds) = in_turns(job, yardstick)
-            ratio = seconds / unit_seconds
-            print_row(
-                work,
-                duration(seconds),
-                unit,
-                times(ratio),
-                f"{most}x",
-                verdict(ratio <= most),
-            )
+    print_costs(budgets(), only)
     values = samples.measurements(rng, 1_000_000, 2)
     for metric, score in (
         ("ICC", ska.intraclass_correlation_score),

@@ -77,7 +77,9 @@ def shared_items(entries: Entries, counts: Array) -> Array:
 
 
 def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array]:
-    """The distinct pairs of codes as a table, and each pair's row in it."""
+    """Pairs of codes as a table, merged where that is cheap, and each one's row."""
+    if not fits_table(n_labels**2, len(first)):
+        return Grid((first, second), True), np.arange(len(first))
     keys, place = distinct(first * n_labels + second, n_labels**2)
     return Grid(np.divmod(keys, n_labels), True), place
 

@@ -11,7 +11,6 @@ from sk_agreement._coefficients.scoring import (
     score,
     why_undefined,
 )
-from sk_agreement._coefficients.tabulated import Tabulated
 from sk_agreement._data.patterns import tally
 from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._inference.contrasts import POOL_SIZE, Contrast, plain_contrast
@@ -77,9 +76,9 @@ def estimate_ratings(
 def _gains_from_own_labels(
     coefficient: Coefficient, part: Ratings, distance: Distance | None
 ) -> bool:
-    """Whether a part would visit every pair of the whole's many labels for nothing."""
+    """Whether a part of a table would carry the whole's many values for nothing."""
     return (
-        isinstance(distance, Tabulated)
+        distance is not None
         and isinstance(coefficient.weights, str)
         and not coefficient.depends_on_scale
         and POOL_SIZE < distance.size > 2 * int(np.count_nonzero(part.label_totals()))

@@ -20,6 +20,8 @@ from sk_agreement._inference.resampling import About, Result
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 
+# An error variance this much smaller than the items' is only rounding.
+_ROUNDING = 1e-24
 _UNKNOWN = Variances(np.nan, np.nan, np.nan, np.nan)
 
 
@@ -119,5 +121,6 @@ class Model:
             )
             df1 = within_raters - df2
             per_item = within_raters / df1
+        error = error if error > _ROUNDING * items else 0.0
         f = max(float(1 + per_item * items / np.float64(error)), 0)
         return FTest(f, round(df1), round(df2), float(special.fdtrc(df1, df2, f)))

@@ -25,17 +25,18 @@ def adjusted(pvalues: Sequence[float], adjust: Adjust) -> list[float]:
     ]
 
 
-def ranks(scores: Array, beats: Array) -> dict[str, list[int]]:
+def ranks(scores: Array, beats: Array) -> dict[str, list[float]]:
     """From higher-is-better scores, and whether each model significantly beats each.
 
-    Equal scores share the better rank, and an undefined score comes last.
+    Equal scores share the better rank, and an undefined score has none.
     """
-    rounded = np.nan_to_num(scores, nan=-np.inf)
-    better = (rounded > rounded[:, None]) & ~np.isclose(
-        rounded, rounded[:, None], rtol=1e-12, atol=0
-    )
+    equal = np.isclose(scores, scores[:, None], rtol=1e-12, atol=0)
+    columns = {
+        "rank": 1 + ((scores > scores[:, None]) & ~equal).sum(axis=1),
+        "best_rank": 1 + beats.sum(axis=0),
+        "worst_rank": len(scores) - beats.sum(axis=1),
+    }
     return {
-        "rank": (1 + better.sum(axis=1)).tolist(),
-        "best_rank": (1 + beats.sum(axis=0)).tolist(),
-        "worst_rank": (len(scores) - beats.sum(axis=1)).tolist(),
+        name: np.where(np.isnan(scores), np.nan, own.astype(object)).tolist()
+        for name, own in columns.items()
     }

@@ -1,6 +1,6 @@
 """The options that every interval takes, and the progress of long work."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from sk_agreement._common import (
     check_count,
     checked_seed,
 )
-from sk_agreement._types import RaterEffects, Seed
+from sk_agreement._types import Id, RaterEffects, Seed
 
 Step = TypeVar("Step")
 
@@ -80,6 +80,13 @@ class Settings(NamedTuple):
             return self
         sequence = np.random.SeedSequence(self.seed, spawn_key=numbers)
         return self._replace(seed=int(sequence.generate_state(1, np.uint64)[0]))
+
+    def for_groups(
+        self, parts: Mapping[Id, Step]
+    ) -> Iterator[tuple[Id, Step, "Settings"]]:
+        """Each `by` group with its part, and the settings that it draws with."""
+        for number, group in enumerate(self.steps(parts, "group")):
+            yield group, parts[group], self if group is None else self.for_part(number)
 
     def steps(self, steps: Collection[Step], unit: str) -> Iterable[Step]:
         """The steps, with a bar on a terminal if they turn out to be slow."""

@@ -7,15 +7,16 @@ import numpy as np
 from sk_agreement._common import listed, plural, shown, warn
 from sk_agreement._data.ids import refuse_repeats
 from sk_agreement._data.indexing import object_array
-from sk_agreement._data.labels import as_label, kind_of
+from sk_agreement._data.labels import as_label, is_missing, kind_of
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.alignment import align, remember_index
+from sk_agreement._input.answers import join
 from sk_agreement._input.factorize import Factors
 from sk_agreement._input.item_data import as_amounts
-from sk_agreement._input.predictions import Predictions, join
+from sk_agreement._input.predictions import Predictions
 from sk_agreement._input.scale_rules import on_final_scale
-from sk_agreement._input.shapes import dimensions, named_columns, native
+from sk_agreement._input.shapes import dimensions, is_row, named_columns, native
 from sk_agreement._input.spelling import match
 from sk_agreement._types import Array, Label, Raw
 
@@ -64,7 +65,12 @@ def _header(data: Raw, scale: Scale, name: str) -> list[Label]:
         return []
     # A file's header is text even where the labels are numbers.
     written = {str(label): label for label in scale.labels.tolist()}
-    header = [written.get(str(column), column) for column in header]
+    bare = _without_affix(list(map(str, header)), set(written))
+    if bare == list(map(str, range(len(header)))) != header:
+        return []
+    header = [
+        written.get(text, column) for text, column in zip(bare, header, strict=True)
+    ]
     if scale.kind == "number" and any(kind_of(x) == "number" for x in header):
         header = [int(x) if isinstance(x, str) and x.isdigit() else x for x in header]
     if match(scale, object_array(header)).max() < 0:
@@ -73,11 +79,28 @@ def _header(data: Raw, scale: Scale, name: str) -> list[Label]:
     return header
 
 
+def _without_affix(names: list[str], labels: set[str]) -> list[str]:
+    """Names such as p_cat or cat_score as their labels; any others as they are."""
+    for label in sorted(labels):
+        before, found, after = names[0].rpartition(label)
+        bare = [name.removeprefix(before).removesuffix(after) for name in names]
+        if found and labels <= set(bare):
+            return bare
+    return names
+
+
 def _as_table(data: Raw, name: str) -> Array:
     """Rows that each sum to one, or are all NaN for a refusal."""
-    if isinstance(data, list | tuple) and any(row is None for row in data):
-        refusal = np.full(np.shape(next((x for x in data if x is not None), 0)), np.nan)
-        data = [refusal if row is None else row for row in data]
+    if isinstance(data, list | tuple) or (
+        dimensions(data) == 1 and np.asarray(data).dtype == object
+    ):
+        # Each cell may hold a row, or a gap in its place.
+        cells = list(data)
+        if (first := next(filter(is_row, cells), None)) is not None:
+            refusal = np.full(len(first), np.nan)
+            data = [
+                row if is_row(row) or not is_missing(row) else refusal for row in cells
+            ]
     table = as_amounts(data, name)
     if table.ndim == 1:
         table = np.column_stack([1 - table, table])

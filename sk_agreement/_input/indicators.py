@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain, pairwise
+from numbers import Real
 
 import numpy as np
 from scipy import sparse
@@ -52,6 +53,19 @@ def rows_as_sets(
                 sparse.csr_array(ones), _matched(table.raters, tags, name)
             )
     return from_objects([list(row) for row in data], name) if listed_rows else None
+
+
+def lists_spans(data: Raw) -> bool:
+    """Whether each item is a list of spans such as [0, 4, "PER"], as in JSON."""
+    if not isinstance(data, list | tuple):
+        return False
+    first = next((row[0] for row in data if isinstance(row, list) and row), None)
+    return isinstance(first, list) and len(first) > 1 and isinstance(first[0], Real)
+
+
+def one_per_cell(data: Raw) -> Raw:
+    """Each item's spans as one rating, where they would pass for a row of a table."""
+    return object_array(data) if lists_spans(data) else data
 
 
 def tags_of(data: Raw, panel: Ratings, name: str) -> Sequence[Id] | None:

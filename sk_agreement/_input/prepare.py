@@ -6,15 +6,15 @@ from sk_agreement._common import check_choice
 from sk_agreement._data.patterns import tally
 from sk_agreement._data.ratings import Layout, Ratings, Table
 from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._input.answers import join
 from sk_agreement._input.factorize import Factors
 from sk_agreement._input.forecasts import read_forecasts
-from sk_agreement._input.indicators import tags_of
+from sk_agreement._input.indicators import lists_spans, one_per_cell, tags_of
 from sk_agreement._input.item_data import with_item_data
 from sk_agreement._input.models import is_one_label_each, read_each
 from sk_agreement._input.predictions import (
     Predictions,
     as_second_rater,
-    join,
     with_predictions,
 )
 from sk_agreement._input.reading import (
@@ -92,21 +92,20 @@ def _read(
     data: Raw, y2: Raw, predictions: Predictions | None, use: ScaleUse, name: str
 ) -> tuple[Ratings, dict[str, Factors]]:
     """The encoded ratings, and any models' answers in the order of their items."""
-    if use.probabilities and predictions is None:
-        if y2 is None:
-            raise ValueError(
-                f"The soft-label score needs predicted probabilities beside {name}. "
-                "For the annotators' agreement with each other, use Scott's pi "
-                "('scott')."
-            )
-        predictions = Predictions({"y2": y2})
     if y2 is None and predictions is None:
         return read_raters(data, use, name), {}
     data, y2 = native(data), native(y2)
+    if use.probabilities:
+        predictions = predictions or Predictions({"y2": y2})
     if predictions is None and is_pair(data, y2):
         return read_pair(data, y2, use), {}
     asked = predictions or Predictions({"y2": y2})
+    if use.sets and any(map(lists_spans, asked.arguments.values())):
+        arguments = {model: one_per_cell(own) for model, own in asked.arguments.items()}
+        data, asked = one_per_cell(data), asked._replace(arguments=arguments)
     first = next(iter(asked.arguments.values()))
+    if use.sets and getattr(first, "shape", ())[1:] == (1,):
+        use = use._replace(sets=False)  # One column holds labels, not indicators.
     rows_are_sets = use.sets and not is_one_label_each(first)
     panel = read_panel(data, use, name, rows_are_sets)
     if rows_are_sets:

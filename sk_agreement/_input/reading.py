@@ -26,6 +26,11 @@ from sk_agreement._types import Raw
 
 def read_raters(data: Raw, use: ScaleUse, name: str) -> Ratings:
     """Encode a table of two or more raters."""
+    if use.probabilities:
+        raise ValueError(
+            f"The soft-label score needs predicted probabilities beside {name}. For "
+            "the annotators' agreement with each other, use Scott's pi ('scott')."
+        )
     ratings = read_table(data, use, name)
     if ratings.raters is not None and len(ratings.raters) < 2:
         raise ValueError(

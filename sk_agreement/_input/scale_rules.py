@@ -43,6 +43,8 @@ def on_final_scale(
         ratings = merge_spellings(ratings, classes)
     if use.order and scale.kind == "text" and not scale.ordered:
         _refuse_ordered_lists(ratings, use.order)
+        if scale.size > 2 and all(map(is_numeral, scale.labels)):
+            scale.values(use.order)  # It raises, and says how to convert them.
     _check_columns(ratings, use, name)
     if scale.kind == "number":
         if use.categories and not scale.is_fixed:

@@ -147,6 +147,10 @@ def _as_numbers(frame: Raw) -> Array | None:
         return np.asarray(frame)
     if any(each.kind == "f" and each.itemsize < 8 for each in types):
         return None  # Widening would add digits to a float32.
+    if all(each.kind == "i" for each in types):
+        columns = [column.array for _, column in frame.items()]
+        if not any(column.isna().any() for column in columns):
+            return np.array([column.to_numpy(np.intp) for column in columns]).T
     numbers: Array = frame.to_numpy(float, na_value=np.nan)
     largest = (
         np.fmax.reduce(numbers, None, initial=0),

@@ -125,7 +125,11 @@ def _rows(cells: Cells) -> list[Sequence[str]]:
 
 
 def latex(cells: Cells) -> str:
-    text = laid_out(_rows(cells), cells.results, "latex_booktabs")
+    header, *body = _rows(cells)
+    # Without a row, tabulate would declare no columns.
+    text = laid_out(
+        [header, *(body or [[""] * len(header)])], cells.results, "latex_booktabs"
+    )
     # tabulate leaves these: a bar prints as a dash, and after the end of a row a
     # bracket or a star is read as an option.
     text = text.replace("|", r"\textbar{}")

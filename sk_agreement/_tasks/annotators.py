@@ -140,10 +140,7 @@ def compare_to_annotators(
 
     keys, rows = ["group"] * (by is not None), []
     with WarningLog(" and ".join([*keys, "model"])) as log:
-        for at, (group, part) in enumerate(
-            settings.steps(ratings.by_group().items(), "group")
-        ):
-            own = settings if by is None else settings.for_part(at)
+        for group, part, own in settings.for_groups(ratings.by_group()):
             rows += _rows(chosen, part, dict.fromkeys(keys, group), own, log)
     title = (
         f"{coefficient.full_name} against {settings.which} annotators{settings.caption}"

@@ -1,38 +1,26 @@
 """Rank models on any metric."""
 
-import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache
 from itertools import combinations
-from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from sk_agreement._coefficients.base import Inestimable
-from sk_agreement._coefficients.metric import Metric
-from sk_agreement._coefficients.scoring import usable
 from sk_agreement._common import check_choice, check_flag
-from sk_agreement._data.consensus import mean_difference
 from sk_agreement._data.ids import row_key
-from sk_agreement._data.ratings import Model, Ratings, Table
+from sk_agreement._data.ratings import Model, Table
 from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.black_box import Calls
-from sk_agreement._inference.contrasts import A_MINUS_B, PANEL, Contrast
-from sk_agreement._inference.draws import Draws, ReusedDraws
-from sk_agreement._inference.estimates import check_rater_effects, estimate_ratings
+from sk_agreement._inference.contests import Contest, OnACoefficient, OnAFunction
+from sk_agreement._inference.estimates import check_rater_effects
 from sk_agreement._inference.multiple import adjusted, ranks
-from sk_agreement._inference.problem import Problem
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.two_models import TwoModels
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.as_given import prepare_as_given
 from sk_agreement._input.models import answers_in
 from sk_agreement._input.predictions import Predictions
 from sk_agreement._input.prepare import prepare
 from sk_agreement._input.shapes import native
-from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.formatting import Columns
 from sk_agreement._results.table import AgreementTable, ModelComparison, columns_of
 from sk_agreement._tasks.registry import as_black_box, resolve
@@ -49,7 +37,7 @@ from sk_agreement._types import (
     Seed,
 )
 
-_LIMITS = ("score", "ci_lower", "ci_upper")
+_CORRECTIONS = {"holm": "Holm's method", "fdr": "the false discovery rate"}
 
 
 def compare_models(
@@ -133,7 +121,7 @@ def compare_models(
     >>> table.column("rank"), table.column("best_rank")
     ([2, 1], [2, 1])
     """
-    check_choice("adjust", adjust, ("holm", "fdr", None))
+    check_choice("adjust", adjust, (*_CORRECTIONS, None))
     check_flag("greater_is_better", greater_is_better)
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
@@ -144,185 +132,91 @@ def compare_models(
         "by": by,
     }
     predictions = native(predictions)
-    contests: dict[Id, _Contest] = {}
+    contests: dict[Id, Contest] = {}
     if box := as_black_box(metric, options, *answers_in(predictions)):
         answers = Predictions.of_models(predictions, ScaleUse(), missing)
         given = prepare_as_given(y_true, answers, "y_true", **per_item)
         name, models = box.name, given.items.models
-        for at, (group, part) in enumerate(given.by_group().items()):
-            own = settings if by is None else settings.for_part(at)
-            contests[group] = _OfFunction(Calls(box, *part, own))
+        for group, arrays, own in settings.for_groups(given.by_group()):
+            contests[group] = OnAFunction(Calls(box, *arrays, own))
     else:
         chosen = resolve(metric, options)
         answers = Predictions.of_models(predictions, chosen.use, missing)
         ratings = prepare(y_true, chosen.use, "y_true", predictions=answers, **per_item)
         check_rater_effects(ratings, settings)
         name, models = chosen.coefficient.full_name, ratings.models
-        for at, (group, own_ratings) in enumerate(ratings.by_group().items()):
-            own = settings if by is None else settings.for_part(at)
-            contests[group] = _OfCoefficient(chosen, own_ratings, own)
+        for group, part, own in settings.for_groups(ratings.by_group()):
+            contests[group] = OnACoefficient(chosen, part, own)
 
-    keys = ["group"] * (by is not None)
+    keys = [] if by is None else ["group"]
     rows, pairs = _estimates(contests, models, keys, settings)
     pairs["adjusted_pvalue"] = adjusted(pairs["pvalue"], adjust)
     sign = 1 if greater_is_better else -1
     ranked = _ranks(rows, pairs, len(models), sign, 1 - settings.confidence_level)
-    columns = {key: rows.pop(key) for key in (*keys, "model", *_LIMITS)} | ranked | rows
-    correction = {"holm": "Holm's method", "fdr": "the false discovery rate", None: ""}[
-        adjust
-    ]
-    caption = settings.caption + " for new raters" * (rater_effects == "random")
+    first = (*keys, "model", "score", "ci_lower", "ci_upper")
+    columns = {key: rows.pop(key) for key in first} | ranked | rows
+
+    caption = settings.caption + (
+        " for new raters" if rater_effects == "random" else ""
+    )
     table = ModelComparison(columns, [*keys, "model"], f"{name} of each model{caption}")
+    if adjust:
+        caption += f"; p-values adjusted by {_CORRECTIONS[adjust]}"
     table.pairs = AgreementTable(
         pairs,
         [*keys, "model_a", "model_b"],
-        f"Differences in {name}{caption}"
-        + f"; p-values adjusted by {correction}" * bool(adjust),
+        f"Differences in {name}{caption}",
         main_column="difference",
     )
     return table
 
 
-class _Contest(Protocol):
-    """The models on one group's items."""
-
-    def score(
-        self, model: int, log: WarningLog, row: Id
-    ) -> tuple[Estimate, dict[str, Cell]]:
-        """The estimate, and any further columns."""
-
-    def difference(self, a: int, b: int, log: WarningLog, row: Id) -> Estimate: ...
-
-
-class _OfFunction(NamedTuple):
-    calls: Calls
-
-    def score(
-        self, model: int, log: WarningLog, row: Id
-    ) -> tuple[Estimate, dict[str, Cell]]:
-        estimate = self.calls.estimate(model, None, log, row)
-        return estimate, {"method": estimate.method}
-
-    def difference(self, a: int, b: int, log: WarningLog, row: Id) -> Estimate:
-        return self.calls.estimate(a, b, log, row)
-
-
-class _OfCoefficient:
-    def __init__(self, metric: Metric, ratings: Ratings, settings: Settings) -> None:
-        self._metric, self._settings = metric, settings
-        self._ratings = usable(metric.coefficient, ratings)
-        self._distance = cache(lambda: metric.coefficient.distance(ratings.scale))
-        self._problem = cache(
-            lambda at: Problem(
-                metric.coefficient, PANEL, self._ratings.of_models(at), self._distance()
-            )
-        )
-        n_pairs = math.comb(len(ratings.models), 2)
-        self._draws = ReusedDraws(settings.generator(), settings.n_resamples, n_pairs)
-
-    def _estimate(
-        self,
-        own: Ratings,
-        log: WarningLog,
-        row: Id,
-        contrast: Contrast,
-        draws: Draws | None,
-    ) -> Estimate:
-        # A scale that is the same for every model is tabulated once.
-        shared = own.n_rows and own.scale.size == self._ratings.scale.size
-        distance = self._distance() if shared else None
-        return estimate_ratings(
-            self._metric,
-            own,
-            self._settings,
-            log,
-            row,
-            contrast=contrast,
-            distance=distance,
-            draws=draws,
-        )
-
-    def score(
-        self, model: int, log: WarningLog, row: Id
-    ) -> tuple[Estimate, dict[str, Cell]]:
-        own = self._ratings.of_models(model)
-        numeric = own.scale.kind == "number"
-        return self._estimate(own, log, row, PANEL, None), {
-            "bias": mean_difference(own)
-        } if numeric else {}
-
-    def difference(self, a: int, b: int, log: WarningLog, row: Id) -> Estimate:
-        own = self._ratings.of_models(a, b)
-        if own.n_rows and self._ratings.scale.model_only is None:
-            with suppress(Inestimable):
-                pair = TwoModels(self._problem(a), self._problem(b), own)
-                if estimate := pair.estimate(self._settings, log, draws=self._draws):
-                    return estimate
-        return self._estimate(own, log, row, A_MINUS_B, self._draws)
-
-
 def _estimates(
-    contests: Mapping[Id, _Contest],
+    contests: Mapping[Id, Contest],
     models: Sequence[Model],
     keys: list[str],
     settings: Settings,
 ) -> tuple[dict[str, list[Cell]], dict[str, list[Cell]]]:
     """The columns of the models and of their pairs, group after group."""
-    rows, pair_columns = (
-        [],
-        [*keys, "model_a", "model_b", "difference", *_LIMITS[1:], "pvalue"],
-    )
-    pairs: dict[str, list[Cell]] = {name: [] for name in pair_columns}
+    rows, pairs = [], []
+    each_pair = list(combinations(range(len(models)), 2))
     with WarningLog(" and ".join([*keys, "model"])) as log:
-        for number, (group, contest) in enumerate(
-            settings.steps(contests.items(), "group")
-        ):
-            where = [group] * len(keys)
+        for number, group in enumerate(settings.steps(contests, "group")):
+            contest, where = contests[group], dict.fromkeys(keys, group)
             for at, model in enumerate(models):
-                found, more = contest.score(at, log, row_key(*where, model.name))
-                cells = [
-                    *where,
-                    model.name,
-                    found.score,
-                    found.ci_lower,
-                    found.ci_upper,
-                ]
-                row = dict(zip([*keys, "model", *_LIMITS], cells, strict=True))
+                found = contest.score(at, log, row_key(*where.values(), model.name))
                 rows.append(
-                    row
-                    | {
+                    {
+                        **where,
+                        "model": model.name,
+                        "score": found.score,
+                        "ci_lower": found.ci_lower,
+                        "ci_upper": found.ci_upper,
                         "answered": float(model.answered[number]),
                         "n_items": found.n_items,
+                        **contest.more_columns(at, found),
                     }
-                    | more
                 )
-            for a, b in settings.steps(
-                list(combinations(range(len(models)), 2)), "pair"
-            ):
-                names = *where, models[a].name, models[b].name
+            for a, b in settings.steps(each_pair, "pair"):
+                key = *where.values(), models[a].name, models[b].name
                 # An undefined difference comes from a score that is reported already.
-                found = contest.difference(a, b, WarningLog(), names)
-                cells = [
-                    *names,
-                    found.score,
-                    found.ci_lower,
-                    found.ci_upper,
-                    found.pvalue,
-                ]
-                for name, cell in zip(pair_columns, cells, strict=True):
-                    pairs[name].append(cell)
-    return columns_of(rows), pairs
+                gap = contest.difference(a, b, WarningLog(), key)
+                pairs.append((*key, gap.score, gap.ci_lower, gap.ci_upper, gap.pvalue))
+    names = *keys, "model_a", "model_b", "difference", "ci_lower", "ci_upper", "pvalue"
+    return columns_of(rows), {
+        x: [pair[at] for pair in pairs] for at, x in enumerate(names)
+    }
 
 
 def _ranks(
     rows: Columns, pairs: Columns, n_models: int, sign: int, error_rate: float
-) -> dict[str, list[int]]:
+) -> dict[str, list[float]]:
     scores = sign * np.reshape(rows["score"], (-1, n_models))
     significant = np.array(pairs["adjusted_pvalue"], dtype=float) <= error_rate
     leads = (sign * np.array(pairs["difference"]) * significant).reshape(
         len(scores), -1
     )
-    ranked: dict[str, list[int]] = defaultdict(list)
+    ranked: dict[str, list[float]] = defaultdict(list)
     a, b = np.triu_indices(n_models, 1)
     for own, lead in zip(scores, leads, strict=True):
         beats = np.zeros((n_models, n_models), dtype=bool)

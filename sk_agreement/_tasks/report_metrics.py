@@ -9,6 +9,7 @@ from sk_agreement._coefficients.intraclass import Intraclass
 from sk_agreement._coefficients.kappa import PercentAgreement
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import check_design, distortion, usable
+from sk_agreement._common import listed
 from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.scale_rules import fractions_among
@@ -43,6 +44,11 @@ class Choice(NamedTuple):
         chosen = self._resolve(
             self._weighted_rows() if self.metrics is None else self.metrics
         )
+        if len({metric.use.probabilities for metric in chosen.values()}) > 1:
+            raise ValueError(
+                f"metrics lists {listed(chosen)}, but the soft-label score takes "
+                "probabilities and the others labels. Make a report for each kind."
+            )
         uses = [metric.use for metric in chosen.values() if metric.labels is None]
         flags = {
             name: next(filter(None, (getattr(u, name) for u in uses)), default)

@@ -82,13 +82,8 @@ def rows_of_target(
     return rows
 
 
-def _each_group(
-    parts: Mapping[Id, object], target: Id, settings: Settings
-) -> Iterator[tuple[Id, Id, Settings]]:
-    """Each group, the key of its rows, and the settings that it draws with."""
-    for number, group in enumerate(settings.steps(parts, "group")):
-        key = row_key(*(part for part in (target, group) if part is not None))
-        yield group, key, settings if group is None else settings.for_part(number)
+def _key(target: Id, group: Id) -> Id:
+    return row_key(*(part for part in (target, group) if part is not None))
 
 
 def _rows_of_coefficients(
@@ -105,7 +100,8 @@ def _rows_of_coefficients(
     # A partial may have declared labels for its own metric.
     own_parts = {name: read(m.use).by_group() for name, m in chosen.items() if m.labels}
     distances: dict[str, Distance] = {}
-    for group, key, drawing in _each_group(parts, target, settings):
+    for group, _, drawing in settings.for_groups(parts):
+        key = _key(target, group)
         for name, metric in chosen.items():
             used = usable(metric.coefficient, own_parts.get(name, parts)[group])
             if used.n_rows and name not in distances:
@@ -132,10 +128,10 @@ def _rows_of_functions(
     settings: Settings,
     log: WarningLog,
 ) -> Iterator[dict[str, Cell]]:
-    parts = given.by_group()
-    for group, key, drawing in _each_group(parts, target, settings):
+    for group, part, drawing in settings.for_groups(given.by_group()):
+        key = _key(target, group)
         for name, box in boxes.items():
-            estimate = Calls(box, *parts[group], drawing).estimate(0, None, log, key)
+            estimate = Calls(box, *part, drawing).estimate(0, None, log, key)
             described = dict.fromkeys(("level", "weights", "raters"))
             yield described | {
                 "target": target,
@@ -164,17 +160,10 @@ def _describe(
         "weights": None,
         "raters": raters and tuple(raters),
     }
-    if coefficient.weights_name and coefficient.title == coefficient.weights_name:
-        # It has a level of its own, whatever the report's.
-        return (
-            own | {"level": "ordinal" if coefficient.on_ranks else "interval"}
-            if level == "nominal"
-            else own
-        )
     if isinstance(coefficient, Krippendorff):
-        return own | {"level": option_name(coefficient.level)}
-    return (
-        own
-        if coefficient.weights_name
-        else own | {"weights": option_name(coefficient.weights)}
-    )
+        own["level"] = option_name(coefficient.level)
+    elif coefficient.weights_name is None:
+        own["weights"] = option_name(coefficient.weights)
+    elif level == "nominal":  # It has a level of its own, whatever the default.
+        own["level"] = "ordinal" if coefficient.on_ranks else "interval"
+    return own

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import sklearn
 from scipy.special import softmax
@@ -193,3 +194,32 @@ def test_scorers_match_columns_by_the_classes(rng):
     assert found["test_soft"][0] == close(ska.soft_label_score(text, proba, **options))
     with pytest.raises(ValueError, match="has no predict_proba"):
         ska.agreement_scorer("soft_label")(LinearSVC(), truth, text[:, 0])
+
+
+def test_headers_that_hold_the_labels(rng):
+    truth, codes = population(rng, 50, 3)
+    words = ["vlow", "low", "high"]
+    for header in ("p_{}", "{} score", "P({})"):
+        frame = pd.DataFrame(truth, columns=[header.format(word) for word in words])
+        assert ska.soft_label_score(np.take(words, codes), frame) == close(
+            ska.soft_label_score(codes, truth)
+        )
+
+
+def test_a_row_of_probabilities_in_each_cell(rng):
+    truth, codes = population(rng, 20, 3)
+    ids = [f"i{at}" for at in range(20)]
+    by_id = dict(zip(ids[::-1], truth[::-1].tolist(), strict=True))
+    for proba in (pd.Series(list(truth), index=ids), pl.Series(truth.tolist()), by_id):
+        assert ska.soft_label_score(ska.RaterMatrix(codes, items=ids), proba) == close(
+            ska.soft_label_score(codes, truth)
+        )
+
+
+def test_labels_and_probabilities_do_not_mix(rng):
+    truth, codes = population(rng, 20, 2)
+    with pytest.raises(ValueError, match="a report for each kind"):
+        ska.agreement_report(codes, truth, metrics=["soft_label", "fleiss"])
+    for paired in (True, False):
+        with pytest.raises(ValueError, match="needs predicted probabilities"):
+            ska.compare_agreement("soft_label", codes, codes, paired=paired)

@@ -142,3 +142,24 @@ def test_numbered_columns_cannot_be_matched_to_words(tags):
     )
     with pytest.raises(ValueError, match="columns have no names"):
         ska.specific_agreement_score(words, tags[1])
+
+
+@pytest.mark.parametrize("more", [[], [[]]])
+def test_spans_as_json_gives_them(more):
+    first, second = (
+        [*more, [[0, 2, "P"]], [[1, 2, "O"]]],
+        [*more, [[0, 2, "P"]], [[1, 3, "O"]]],
+    )
+    assert ska.specific_agreement_score(first, second) == 0.5
+    assert (
+        ska.compare_models(first, {"ner": second}, metric="specific_agreement")["ner"][
+            "score"
+        ]
+        == 0.5
+    )
+
+
+def test_one_column_is_a_prediction_and_no_indicator_matrix(tags):
+    panel, guess = tags[0], tags[1][:, :1]
+    expected = f1_score(panel.ravel(), guess.repeat(4), pos_label=0)
+    assert ska.specific_agreement_score(panel, guess, pos_label=0) == close(expected)

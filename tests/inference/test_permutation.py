@@ -9,7 +9,7 @@ from scipy import stats
 import sk_agreement as ska
 from sk_agreement._inference import dealing, shuffling
 from tests import naive
-from tests.support import as_lists, close, each_metric, simulate
+from tests.support import SHROUT_FLEISS, as_lists, close, each_metric, simulate
 
 
 @each_metric(lambda case: case.needs_raters)
@@ -132,14 +132,7 @@ def test_a_constant_bias_is_not_agreement(rng):
 
 
 def test_the_one_way_icc_is_near_its_f_test():
-    table = [
-        [9, 2, 5, 8],
-        [6, 1, 3, 2],
-        [8, 4, 6, 8],
-        [7, 1, 2, 6],
-        [10, 5, 6, 9],
-        [6, 2, 4, 7],
-    ]
+    table = SHROUT_FLEISS
     found = ska.permutation_test("icc", table, form="1,1", random_state=0)
     assert found.pvalue == pytest.approx(stats.f_oneway(*table).pvalue, abs=0.02)
 

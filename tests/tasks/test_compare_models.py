@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics
+from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
 from tests.support import (
@@ -208,4 +209,19 @@ def test_a_pair_has_the_interval_of_its_difference(metric, method, rng):
     alone = ska.bootstrap_difference(metric, table[:, :3], *table.T[3:], **options)
     assert (pair["difference"], pair["ci_lower"], pair["ci_upper"]) == close(
         limits(alone), 0.012
+    )
+
+
+def test_an_undefined_score_has_no_rank(contest):
+    with pytest.warns(UndefinedMetricWarning):
+        table = ska.compare_models(*contest, by=np.arange(400) > 0)
+    assert np.isnan(table[False, "good"]["rank"])
+    assert table[True, "poor"]["rank"] == 3
+
+
+def test_one_model_has_an_empty_table_of_pairs(contest):
+    truth, models = contest
+    assert (
+        r"\begin{tabular}{llrrr}"
+        in ska.compare_models(truth, models["good"]).pairs.to_latex()
     )

@@ -7,16 +7,15 @@ from scipy import stats
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
-from tests.support import close, limits, needs_shared, one_warning, shared_ratings
+from tests.support import (
+    SHROUT_FLEISS,
+    close,
+    limits,
+    needs_shared,
+    one_warning,
+    shared_ratings,
+)
 
-SHROUT_FLEISS = [
-    [9, 2, 5, 8],
-    [6, 1, 3, 2],
-    [8, 4, 6, 8],
-    [7, 1, 2, 6],
-    [10, 5, 6, 9],
-    [6, 2, 4, 7],
-]
 # Peak flows by two meters, from Bland and Altman (1986).
 WRIGHT = [
     494,
@@ -233,6 +232,8 @@ def test_coverage_gaps_and_tables():
     assert "80% limits of agreement of wright - mini" in table.title
     with pytest.raises(ValueError, match="compares two raters"):
         ska.limits_of_agreement(SHROUT_FLEISS)
+    with pytest.raises(ValueError, match="to_numeric"):
+        ska.limits_of_agreement(["1.2", "3.1"], ["1.1", "3"])
     with pytest.raises(ValueError, match="coverage"):
         ska.limits_of_agreement(WRIGHT, MINI, coverage=95)
     with one_warning(UserWarning, "Every difference is the same"):
@@ -289,3 +290,8 @@ def test_a_large_table_of_measurements_gives_the_same_report(rng):
     for name in quick.columns[1:]:
         assert quick.column(name) == close(listed.column(name))
     assert quick.variances == close(listed.variances)
+
+
+def test_a_constant_bias_leaves_no_error(rng):
+    values = rng.integers(100, size=60)
+    assert ska.icc_report(np.c_[values, values + 1])["C,1"]["f"] == np.inf
