@@ -206,7 +206,10 @@ def _check_sums(table: Array, ratings: Ratings, name: str) -> None:
 def _fixed_sum(table: Array, whole: bool, name: str) -> str:
     total = table[:, 0].sum()
     if not whole:
-        cause = "It looks like probabilities: pass the predicted labels or, for shares of votes, their counts to RaterMatrix.from_counts."
+        cause = (
+            "It looks like probabilities: pass the predicted labels or, for shares "
+            "of votes, their counts to RaterMatrix.from_counts."
+        )
     elif table.max() == total == 1:
         cause = "It looks like a one-hot indicator matrix: pass .argmax(axis=1)."
     else:

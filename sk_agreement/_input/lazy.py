@@ -41,7 +41,8 @@ def count_wide(data: Raw, use: ScaleUse, name: str) -> Ratings:
     """Pattern counts of a lazy frame with one column per rater."""
     frame, raters = with_plain_names(data)
     check_header(raters, name)
-    columns, frequency = count_rows(frame, frame.collect_schema().names(), name)
+    keys = frame.collect_schema().names()
+    columns, frequency = count_rows(_without_decimals(frame, keys), keys, name)
     ratings = encode_table(RaterColumns(columns, raters), use, name)
     return ratings._replace(frequency=frequency, counted=True)
 
@@ -101,7 +102,14 @@ def _without_gaps(frame: Query, rating: str, name: Id) -> Query:
     frame = frame.filter(
         ~(_is_missing(value, dtype) if dtype.is_float() else value.is_null())
     )
-    return frame.with_columns(value.cast(nw.Float64)) if dtype.is_decimal() else frame
+    return _without_decimals(frame, [rating])
+
+
+def _without_decimals(frame: Query, columns: Sequence[str]) -> Query:
+    """Older PyArrow cannot take the narrow decimals that DuckDB hands it."""
+    schema = frame.collect_schema()
+    decimals = [name for name in columns if schema[name].is_decimal()]
+    return frame.with_columns(nw.col(decimals).cast(nw.Float64)) if decimals else frame
 
 
 def _with_numbers(
