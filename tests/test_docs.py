@@ -67,7 +67,9 @@ def test_public_names_are_documented(name):
     thing = getattr(ska, name)
     # scikit-learn writes the set_*_request methods of an estimator.
     own = [
-        getattr(thing, key) for key in vars(thing) if not re.match("_|set_(fit|score)_", key)
+        getattr(thing, key)
+        for key in vars(thing)
+        if not re.match("_|set_(fit|score)_", key)
     ]
     for each in [thing, *filter(inspect.isroutine, own)]:
         text = inspect.getdoc(each)
