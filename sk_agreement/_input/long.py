@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -283,5 +283,5 @@ def _are_spelled_alike(ids: list[Id]) -> bool:
     """A quick way to clear many ids: one case throughout, and no stray spaces."""
     if not is_tidy_text(ids):
         return False
-    joined = "".join(map(str, ids))
+    joined = "".join(cast(list[str], ids))
     return joined.isascii() and (joined == joined.lower() or joined == joined.upper())

@@ -159,6 +159,12 @@ def doubts_about_spelling(texts: list[str]) -> list[str]:
             f"The labels {listed(numbers)} are one number, but count as different "
             "labels because they are text. Convert them, as pd.to_numeric does."
         )
+    elif "." in joined and (words := _unlike_spellings(texts, _without_full_stop)):
+        doubts.append(
+            f"The labels {listed(words)} differ only in a full stop, but count as "
+            "different labels. Remove it with text.rstrip('.'), or list both in "
+            "labels=[...]."
+        )
     return doubts
 
 
@@ -169,6 +175,10 @@ def _unlike_spellings(texts: list[str], key: Callable[[str], Hashable]) -> list[
 
 def _as_tags(text: str) -> Hashable:
     return frozenset(map(spelling, _TAG_SEPARATOR.split(text)))
+
+
+def _without_full_stop(text: str) -> Hashable:
+    return spelling(text.strip().removesuffix("."))
 
 
 def _as_number(text: str) -> Hashable:

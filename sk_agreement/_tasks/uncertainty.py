@@ -324,7 +324,8 @@ def permutation_test(
     """Test whether agreement is above chance.
 
     Coefficients that pool the raters, such as alpha, shuffle all the ratings. The
-    others shuffle each rater's own. Beside a panel, only the predictions move.
+    others shuffle each rater's own. Beside a panel, only the predictions move. On a
+    large table, most of the null distribution is drawn from a curve fitted to the rest.
 
     Parameters
     ----------

@@ -95,7 +95,12 @@ def test_ids_are_never_merged():
 
 
 @pytest.mark.parametrize(
-    ("one", "other", "remedy"), [("p;q", "q; p", "split"), ("1", "1.0", "to_numeric")]
+    ("one", "other", "remedy"),
+    [
+        ("p;q", "q; p", "split"),
+        ("1", "1.0", "to_numeric"),
+        ("yes", "Yes.", "full stop"),
+    ],
 )
 def test_doubts_that_stay_literal(one, other, remedy):
     with one_warning(UserWarning, remedy):

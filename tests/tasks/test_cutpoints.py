@@ -146,12 +146,7 @@ def test_pipelines_searches_and_routing(essays, rng):
 
 
 def cannot_apply(estimator):
-    folds = "repeating rows, unlike weighting them, changes the folds"
-    return {
-        "check_classifiers_classes": "its three text labels have no order",
-        "check_sample_weight_equivalence_on_dense_data": folds,
-        "check_sample_weight_equivalence_on_sparse_data": folds,
-    }
+    return {"check_classifiers_classes": "its three text labels have no order"}
 
 
 @parametrize_with_checks([Tuned(Ridge(), cv=2)], expected_failed_checks=cannot_apply)
