@@ -36,7 +36,8 @@ class Fold(NamedTuple):
                 )
             check_fold_order(index_of(self.X), panel, "X")
             check_fold_order(index_of(self.y), panel, "y")
-        if self.classes and self.classes == list(range(len(self.classes))):
+        # Older versions of scikit-learn encode two classes as -1 and 1.
+        if self.classes and self.classes in ([-1, 1], list(range(len(self.classes)))):
             self._refuse_encoded_classes(panel, use, name)
         return (
             panel._replace(items=None) if panel.items and panel.items.keyed else panel

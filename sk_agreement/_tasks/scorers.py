@@ -19,8 +19,14 @@ from sk_agreement._tasks.registry import resolve, resolve_all
 from sk_agreement._types import MetricLike, Metrics, PerItem, Raw
 
 # What scikit-learn reads from a scorer beyond its public methods. The threshold tuner
-# and LogisticRegressionCV take the first three, and searches ask the last.
-_READ_BY_SCIKIT_LEARN = ("_score_func", "_sign", "_kwargs", "_accept_sample_weight")
+# and LogisticRegressionCV take the first four, and searches ask the last.
+_READ_BY_SCIKIT_LEARN = (
+    "_score_func",
+    "_sign",
+    "_kwargs",
+    "_get_metadata_request",
+    "_accept_sample_weight",
+)
 
 
 class _AgainstTruth:
@@ -164,8 +170,9 @@ class AgreementScorer:
 
         Examples
         --------
-        >>> agreement_scorer("cohen").get_metadata_routing().score.requests
-        {'sample_weight': None}
+        >>> with sklearn.config_context(enable_metadata_routing=True):
+        ...     annotator_scorer("cohen").get_metadata_routing().score.requests
+        {'annotations': True}
         """
         return self._scorer.get_metadata_routing()
 

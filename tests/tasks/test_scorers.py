@@ -340,7 +340,7 @@ def test_weights_follow_the_rows_of_x():
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 @pytest.mark.usefixtures("routing")
 @pytest.mark.parametrize(
-    "labels", [np.array([1, 2]), np.array(["no", "yes"]), np.array([-1, 1])]
+    "labels", [np.array([1, 2]), np.array(["no", "yes"]), np.array([-1, 2])]
 )
 def test_estimators_that_encode_their_classes(labels):
     from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
@@ -370,7 +370,9 @@ def test_only_the_private_names_that_scikit_learn_reads_are_offered():
         for name in dir(THEIRS())
         if name[:1] == "_" != name[1:2] and hasattr(OURS(), name)
     }
-    assert offered == {"_score_func", "_sign", "_kwargs", "_accept_sample_weight"}
+    read = {"_score_func", "_sign", "_kwargs", "_get_metadata_request"}
+    # Older versions do not have the last.
+    assert offered == read | ({"_accept_sample_weight"} & set(dir(THEIRS())))
 
 
 @pytest.mark.usefixtures("routing")
