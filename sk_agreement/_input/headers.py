@@ -48,8 +48,15 @@ def may_name_rater_and_rating(names: Sequence[Id]) -> bool:
 
 
 def check_header(names: Sequence[Id], name: str) -> None:
-    """Refuse the header of a long table, or of counted patterns."""
-    if isinstance(names, range) or len(names) < 3:
+    """Refuse the header of a long table or of counted patterns, and a false one."""
+    if isinstance(names, range) or not len(names):
+        return
+    if str(names[0]) == "sep=":
+        raise ValueError(
+            f"The first column of {name} is named 'sep=', a spreadsheet's note above "
+            "the real header. Read the file with skiprows=1."
+        )
+    if len(names) < 3:
         return
     if _has_each(names, _ITEM, _RATER, _RATING):
         raise long_table(name, names)

@@ -235,6 +235,12 @@ def test_a_header_that_was_read_as_a_row(rng):
         alpha(pd.read_csv(io.StringIO(text)))
 
 
+def test_a_spreadsheets_note_above_the_header():
+    saved = "sep=,\nA,B,C\n" + "x,x,y\ny,y,y\nx,x,x\n" * 4
+    with pytest.raises(ValueError, match="skiprows=1"):
+        alpha(pd.read_csv(io.StringIO(saved)))
+
+
 @pytest.mark.parametrize(
     "make", [pd.DataFrame, pl.LazyFrame, lambda d: pd.DataFrame(d).to_dict("records")]
 )
