@@ -33,8 +33,7 @@ def best_cutpoints(truth: Ratings, scores: Array, distance: Distance) -> Array:
     below.cumsum(axis=1, out=below)
     total = below.sum(axis=0)
 
-    true, predicted = np.divmod(np.arange(size * size), size)
-    apart = distance.between(true, predicted).reshape(size, size)
+    apart = distance.table()
     observed, by_chance = apart.T @ below, apart.T @ below[:, -1] / total[-1]
 
     def ratio_of(edges: Array) -> float:

@@ -13,6 +13,7 @@ from sk_agreement._data.indexing import (
     pair_ranges,
     refuse_many_pairs,
 )
+from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
 
@@ -90,6 +91,16 @@ def panel_pairs(panel: Codes, prediction: Array, n_labels: int) -> tuple[Grid, S
     grid, place = label_pairs(entries.code, prediction[entries.row], n_labels)
     share = entries.amounts / entries.sizes[entries.row]
     return grid, Sums(place, entries.row, share, (grid.n_rows, panel.n_rows))
+
+
+def scored_rows(ratings: Ratings) -> tuple[Codes, Array]:
+    """The rows and their weights; beside a prediction, its pairs with the panel."""
+    if not ratings.predictions:
+        return ratings.codes, ratings.row_weights
+    pairs, shares = panel_pairs(
+        ratings.codes, ratings.predictions[0], ratings.scale.n_codes
+    )
+    return pairs, shares @ ratings.row_weights
 
 
 def pooled_pairs(panel: Codes, n_labels: int) -> tuple[Grid, Sums]:

@@ -30,14 +30,15 @@ class _ToForecasts(Distance):
             return self.labels.between(first, second)
         rows, place = distinct(second - self.size, len(self._forecasts))
         shares = self._forecasts[rows]
-        reach = 1 - shares if type(self.labels) is Nominal else shares @ self._table()
+        reach = (
+            1 - shares if type(self.labels) is Nominal else shares @ self._symmetric()
+        )
         spread = np.einsum("ik,ik->i", shares, reach)
         return np.asarray(2 * reach[place, first] - spread[place])
 
-    def _table(self) -> Array:
-        first, second = np.divmod(np.arange(self.size**2), self.size)
-        table = self.labels.between(first, second).reshape(self.size, self.size)
-        return np.asarray(table + table.T) / 2
+    def _symmetric(self) -> Array:
+        table = self.labels.table()
+        return np.asarray((table + table.T) / 2)
 
 
 class SoftLabel(Weighted):

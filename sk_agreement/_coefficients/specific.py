@@ -6,7 +6,7 @@ from scipy import sparse
 from sk_agreement._coefficients.base import Coefficient, Definition
 from sk_agreement._coefficients.classification import positive_code
 from sk_agreement._coefficients.distances import Distance, Nominal
-from sk_agreement._coefficients.pairs import panel_pairs
+from sk_agreement._coefficients.pairs import scored_rows
 from sk_agreement._common import shown
 from sk_agreement._data.codes import Codes
 from sk_agreement._data.indexing import distinct, offsets, ranges
@@ -81,10 +81,7 @@ class SpecificAgreement(Coefficient):
 
 def of_each_element(ratings: Ratings, member: sparse.csr_array) -> Array:
     """Specific agreement on each column of `member`; NaN if it was never compared."""
-    codes, weights, size = ratings.codes, ratings.row_weights, ratings.scale.size
-    if ratings.predictions:
-        codes, shares = panel_pairs(codes, ratings.predictions[0], size)
-        weights = shares @ weights
+    (codes, weights), size = scored_rows(ratings), ratings.scale.size
     row, element, *pairs = Members(size, *member.nonzero()).pairs(codes)
     unmatched, given = (
         np.bincount(element, each * weights[row], member.shape[1]) for each in pairs

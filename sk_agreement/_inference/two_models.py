@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from sk_agreement._coefficients.sums import one_above_another
 from sk_agreement._data.indexing import distinct
 from sk_agreement._data.ratings import Ratings
-from sk_agreement._inference.contrasts import A_MINUS_B, POOL_SIZE
+from sk_agreement._inference.contrasts import A_MINUS_B
 from sk_agreement._inference.problem import Problem
-from sk_agreement._inference.statistic import Terms
+from sk_agreement._inference.statistic import Terms, first_minus_second
 from sk_agreement._types import Array, Matrix
 
 
@@ -28,16 +27,8 @@ class TwoModels(Problem):
         return patterns._replace(predictions=both), place
 
     def terms(self, with_added: bool) -> tuple[Terms, Matrix | None]:
-        (a, added_a), (b, added_b) = (side.terms(with_added) for side in self._sides)
-        (first,), (second,) = a.terms, b.terms
-        second = second._replace(start=first.stop, stop=first.stop + second.stop)
-        of_a, of_b = self._columns
-        terms = Terms(
-            [first, second],
-            one_above_another([a.features[:, of_a], b.features[:, of_b]]),
-        )
-        if added_a is None or added_b is None:
-            return terms, None
-        # Where one model gets an added item wrong, the other gets it right.
-        swapped = np.roll(np.arange(2 * POOL_SIZE), POOL_SIZE)
-        return terms, one_above_another([added_a, added_b[:, swapped]])
+        sides = []
+        for problem, columns in zip(self._sides, self._columns, strict=True):
+            (terms, features), added = problem.terms(with_added)
+            sides.append((Terms(terms, features[:, columns]), added))
+        return first_minus_second(*sides)

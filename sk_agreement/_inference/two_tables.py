@@ -10,17 +10,17 @@ from sk_agreement._coefficients.base import Coefficient, Definition
 from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.metric import Metric
 from sk_agreement._coefficients.scoring import score, usable, usable_rows, why_undefined
-from sk_agreement._coefficients.sums import Sums, compose, one_above_another
+from sk_agreement._coefficients.sums import Sums, compose
 from sk_agreement._data.indexing import distinct
 from sk_agreement._data.ratings import Ratings, count_raters
-from sk_agreement._inference.contrasts import POOL_SIZE, RATERS
+from sk_agreement._inference.contrasts import RATERS
 from sk_agreement._inference.estimates import check_raters, replace_undefined
 from sk_agreement._inference.limits import Interval
 from sk_agreement._inference.new_raters import LeaveOut, in_quadrature
 from sk_agreement._inference.problem import Problem, require_units
 from sk_agreement._inference.resampling import About, Result, resample
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.statistic import Statistic, Term, Terms
+from sk_agreement._inference.statistic import Statistic, Terms, first_minus_second
 from sk_agreement._inference.units import Units, resampling_units
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._results.estimate import Estimate
@@ -54,10 +54,11 @@ def difference_of_tables(
             return about.without_interval(
                 replace_undefined(metric, cause, log), settings
             )
-    combine = _paired if paired else _unpaired
-    return combine(coefficient, distance, tables, settings, log).estimate(
-        settings, about
-    )
+    if paired:
+        result = _paired(coefficient, distance, tables, used, rows, settings, log)
+    else:
+        result = _unpaired(coefficient, distance, tables, settings, log)
+    return result.estimate(settings, about)
 
 
 def _unpaired(
@@ -102,13 +103,12 @@ def _paired(
     coefficient: Coefficient,
     distance: Distance,
     tables: Sequence[Ratings],
+    used: Sequence[Ratings],
+    rows: Sequence[Array],
     settings: Settings,
     log: WarningLog,
 ) -> Result:
-    """Both tables under the same weights on their items."""
-    used, rows = zip(
-        *(usable_rows(coefficient, table) for table in tables), strict=True
-    )
+    """Both tables under the same weights. Their `used` ratings are in these `rows`."""
     # Neither a resample nor leaving out a rater may change what a mean is of.
     planned = [coefficient.as_planned(each) for each in used]
     problems = [
@@ -124,7 +124,13 @@ def _paired(
     )
     if result is None:
         return _paired(
-            coefficient, distance, tables, settings._replace(method="bayesian"), log
+            coefficient,
+            distance,
+            tables,
+            used,
+            rows,
+            settings._replace(method="bayesian"),
+            log,
         )
     result = result.stretched(max(map(coefficient.optimism, used)))
 
@@ -161,33 +167,19 @@ def _joint_statistic(
     )
     units = resampling_units(joint, len(keys), items, counting)
 
-    terms: list[Term] = []
-    blocks, pools = [], []
+    sides = []
     for problem, pattern in zip(problems, np.unravel_index(keys, shape), strict=True):
         ((term,), features), added = problem.terms(with_added)
         has_it = np.flatnonzero(pattern)
-        blocks.append(
-            compose(
-                features,
-                Sums(
-                    pattern[has_it] - 1,
-                    has_it,
-                    None,
-                    (problem.patterns.n_rows, len(keys)),
-                ),
-            )
+        to_joint = Sums(
+            pattern[has_it] - 1, has_it, None, (problem.patterns.n_rows, len(keys))
         )
-        start = terms[-1].stop if terms else 0
-        definition = _for_n_items(term.definition, problem.ratings.n_items)
-        terms.append(Term(definition, start, start + term.stop, term.slots))
-        pools.append(added)
-    added = None
-    if pools[0] is not None and pools[1] is not None:
-        # What lowers the difference raises the second table's score.
-        added = one_above_another(
-            [pools[0], pools[1][:, np.roll(np.arange(2 * POOL_SIZE), POOL_SIZE)]]
+        term = term._replace(
+            definition=_for_n_items(term.definition, problem.ratings.n_items)
         )
-    return Terms(terms, one_above_another(blocks)).on(units, added), units
+        sides.append((Terms([term], compose(features, to_joint)), added))
+    terms, added = first_minus_second(*sides)
+    return terms.on(units, added), units
 
 
 def _for_n_items(definition: Definition, n_items: int) -> Definition:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -31,10 +31,6 @@ class AsGiven(NamedTuple):
     truth: Array
     answers: list[Array]
     items: Ratings
-
-    @property
-    def rows(self) -> Array:
-        return cast(Array, self.items.codes.grid().matrix[0])
 
     def by_group(self) -> dict[Id, "AsGiven"]:
         return {

@@ -1,4 +1,4 @@
-"""A regressor's output: rounded to a scale, or kept as scores to cut."""
+"""True classes, and a regressor's scores to cut into them."""
 
 from collections.abc import Mapping
 
