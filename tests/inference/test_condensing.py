@@ -1,6 +1,8 @@
 """Large samples are condensed only where that is safe."""
 
 import numpy as np
+import pytest
+from scipy import stats
 
 import sk_agreement as ska
 from sk_agreement._coefficients import rater_kappas
@@ -32,3 +34,16 @@ def test_lights_kappa_in_batches_of_raters_is_the_same(monkeypatch, rng):
     whole = estimate()
     monkeypatch.setattr(rater_kappas, "_PAIRS_AT_ONCE", 2000)
     assert estimate() == close(whole)
+
+
+@pytest.mark.parametrize("n_items", [500, 2000, 20_000])
+@pytest.mark.parametrize("n_classes", [2, 10, 30, 100])
+def test_accuracy_is_as_wide_as_wilsons_interval(n_items, n_classes, rng):
+    truth, model = simulate(rng, n_items, 2, n_labels=n_classes, accuracy=0.88).T
+    found = ska.bootstrap_ci("accuracy", truth, model, random_state=0)
+    wilson = stats.binomtest(np.sum(truth == model), n_items).proportion_ci(
+        method="wilson"
+    )
+    assert found.ci_upper - found.ci_lower == pytest.approx(
+        wilson.high - wilson.low, rel=0.1
+    )
