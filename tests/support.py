@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
@@ -186,3 +187,12 @@ def shared_items(name):
 def shared_reference(name):
     text = (SHARED / "data" / "reference.json").read_text(encoding="utf-8")
     return json.loads(text)["datasets"][name]
+
+
+class Echo(BaseEstimator):
+    """A fitted model whose predictions are its input."""
+
+    def predict(self, X):
+        return X
+
+    predict_proba = predict

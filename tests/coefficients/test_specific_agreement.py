@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import sk_agreement as ska
 from tests.support import close, simulate
-from tests.test_common import NUMBER_CONTAINERS, TEXT_CONTAINERS
+from tests.laws.test_2_containers import NUMBER_TABLES, TEXT_TABLES
 
 
 def as_sets(matrix):
@@ -37,9 +37,9 @@ def test_a_panel_with_gaps(rng):
     table = simulate(rng, 60, 5, gaps=0.4)
     given, sizes = (table == 2).sum(axis=1), (table == table).sum(axis=1)
     expected = given @ (given - 1) / (given @ (sizes - 1))
-    for make in NUMBER_CONTAINERS.values():
+    for make in NUMBER_TABLES.values():
         assert ska.specific_agreement_score(make(table), pos_label=2) == close(expected)
-    for make in TEXT_CONTAINERS.values():
+    for make in TEXT_TABLES.values():
         assert ska.specific_agreement_score(make(table), pos_label="bad") == close(
             expected
         )

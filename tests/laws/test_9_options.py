@@ -1,0 +1,167 @@
+"""An option is used or refused, never ignored. Every remedy is accepted."""
+
+import inspect
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sk_agreement as ska
+from tests.laws.calls import CALLS, DATA, N_ITEMS, PER_ITEM, each_call, takes_data
+from tests.laws.cases import REGISTRY, each_case
+from tests.support import close
+
+# For each option of any public function, a value that is not its default.
+OTHER_VALUES = {
+    **{name: DATA[name] for name in ("sample_weight", "groups", "by")},
+    "adjust": None,
+    "average": "macro",
+    "confidence_level": 0.8,
+    "coverage": 0.8,
+    "epsilon": 0.3,
+    "expected": 0.5,
+    "form": "C,1",
+    "greater_is_better": False,
+    "key": lambda label: label > 2,
+    "labels": [1, 2, 3],
+    "level": "interval",
+    "method": "percentile",
+    "metric": "scott",
+    "metrics": ["scott"],
+    "min_items": 100,
+    "missing": "worst",
+    "n_raters": 3,
+    "n_resamples": 70,
+    "paired": False,
+    "pos_label": 2,
+    "prevalence": 0.3,
+    "proportional_bias": True,
+    "q_fdr": 1e-9,
+    "random_state": 1,
+    "rater_effects": "random",
+    "replicates": True,
+    "round_predictions": True,
+    "scale": "ratio",
+    "scoring": "neg_rmse",
+    "weights": [[1, 0.9, 0, 0], [0.9, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]],
+    "width": 0.2,
+}
+EXCEPTIONS = {
+    "progress": "It only draws a bar.",
+    "replace_undefined_by": "It needs an undefined score; law 4 has those.",
+}
+# What else a function needs before an option has anything to act on.
+_THREE_MODELS = {
+    "predictions": {"a": DATA["y2"], "b": DATA["y_pred_b"], "c": DATA["y1"]}
+}
+SETTINGS = {
+    ("compare_models", "adjust"): _THREE_MODELS,
+    ("compare_models", "greater_is_better"): _THREE_MODELS,
+    **{
+        (name, option): {"method": "percentile"}
+        for name in ("limits_of_agreement", "pairwise_agreement")
+        for option in ("n_resamples", "random_state", "groups", "confidence_level")
+    },
+    ("pairwise_agreement", "rater_effects"): {"method": "percentile"},
+    **{
+        (name, "round_predictions"): {"level": "interval"}
+        for name in ("agreement_scorer", "agreement_scorers", "annotator_scorer")
+    },
+}
+
+
+def outcome(function, *data, **options):
+    """The result, or None if the call is refused."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return function(*data, **options)
+        except (TypeError, ValueError):
+            return None
+
+
+def options_of(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [
+        p.name
+        for p in parameters
+        if p.kind is not p.VAR_KEYWORD
+        and p.name not in EXCEPTIONS
+        and (p.name in OTHER_VALUES or p.name not in PER_ITEM)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "option"),
+    [(call, option) for call in CALLS for option in options_of(call.function)],
+    ids=str,
+)
+def test_each_functions_options(call, option):
+    setting = SETTINGS.get((call.name, option), {})
+    if "scorer" in call.name and option != "round_predictions":
+        setting = {"round_predictions": True}
+    usual = call(**setting)
+    if option == "missing":
+        name = min(call.arguments.keys() & {"y2", "y_pred", "y_pred_a", "predictions"})
+        setting = {name: np.append(np.nan, call.arguments[name][1:])}
+        usual = call(**setting, missing="drop")
+        assert outcome(call, **setting, missing="raise") is None
+    assert outcome(call, **setting | {option: OTHER_VALUES[option]}) != close(usual)
+
+
+@each_call("options")
+def test_an_unknown_option_is_refused(call):
+    with pytest.raises((TypeError, ValueError), match="averge"):
+        call(averge="macro")
+
+
+@each_case(lambda case: not case.is_black_box and not case.takes_probabilities)
+@pytest.mark.parametrize("task", [ska.bootstrap_ci, ska.label_agreement])
+def test_each_metrics_options(case, task, rng):
+    truth, model, _ = case.sample(rng, N_ITEMS)
+
+    def score(**more):
+        found = outcome(case.call, task, truth, model, **more)
+        return found and (found.score if task is ska.bootstrap_ci else found.to_dict())
+
+    usual = score()
+    for option in set(options_of(REGISTRY[case.metric])) - case.options.keys():
+        # On one label against the rest, all weights and levels are the same.
+        if usual and (task is ska.bootstrap_ci or option not in ("weights", "level")):
+            other = [2] if option == "labels" else OTHER_VALUES[option]
+            # As in scikit-learn, labels mean nothing to one positive label.
+            if not (option == "labels" and case.singles_out_a_label):
+                assert score(**{option: other}) != close(usual), option
+
+
+def spoiled(call):
+    """Inputs that each draw a message."""
+    data = {name: x for name, x in call.arguments.items() if name in PER_ITEM}
+    first, *others = data
+    coded, fractions = data[first].copy(), data[first] + np.pi
+    coded[:3] = -99
+    yield {first: coded}
+    yield {first: (fractions.T + np.linspace(0, 0.5, N_ITEMS)).T}
+    frame = pd.DataFrame({"id": range(101, 101 + N_ITEMS), "a": DATA["y_score"]})
+    yield {first: frame, **({"y2": None} if "y2" in data else {})}
+    for name in others:
+        yield {name: np.where((np.arange(N_ITEMS) == 0), np.nan, data[name].T).T}
+
+
+@each_call(keep=takes_data)
+def test_each_remedy_is_an_option_of_the_function(call):
+    for changes in spoiled(call):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            try:
+                call(**changes)
+            except ValueError as error:
+                warnings.warn(str(error), stacklevel=1)
+        said = " ".join(str(each.message) for each in caught)
+        # Options inside brackets belong to the function named before them.
+        said = re.sub(r"\w\([^)]*\)", "", said)
+        for option in set(re.findall(r"\b(labels|missing|groups)=", said)):
+            takes_labels = "options" in call.parameters and not call.own
+            assert option in call.parameters or (option == "labels" and takes_labels)
+        for choice in re.findall(r"missing='(worst|drop)'", said):
+            assert call(**changes, missing=choice)
