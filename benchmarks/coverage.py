@@ -14,7 +14,12 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks import populations, rater_populations, real_populations
+from benchmarks import (
+    model_populations,
+    populations,
+    rater_populations,
+    real_populations,
+)
 from benchmarks.timing import print_header, print_row, verdict
 
 METHODS = ("auto", "percentile")
@@ -37,6 +42,12 @@ TARGETS = {
     "ICC(A) with gaps, fixed raters": (0.94, 0.91, 1.15),
     "ICC(C) with gaps, fixed raters": (0.91, 0.91, None),
     "ICC(A) with gaps, random raters": (0.93, 0.85, 1.45),
+    "slips": (0.95, 0.88, 1.2),
+    "correlations in any units": (0.92, 0.92, None),
+    "macro, rare classes": (0.95, 0.89, 1.9),
+    "macro, well filled": (0.93, 0.93, None),
+    "precision and recall, 20 items": (0.93, 0.93, 1.15),
+    "functions": (0.93, 0.85, 1.4),
 }
 
 
@@ -59,6 +70,7 @@ def all_settings():
         *populations.settings(),
         *real_populations.settings(),
         *rater_populations.settings(),
+        *model_populations.settings(),
     ]
 
 
@@ -102,12 +114,12 @@ def _finding(rows, truth, is_difference):
 
     def winkler(lower, upper):
         missed_by = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
-        return np.mean(upper - lower + 2 / 0.05 * missed_by)
+        return np.nanmean(upper - lower + 2 / 0.05 * missed_by)
 
     real_difference = is_difference and abs(truth) > 0.02
     return Finding(
         np.mean((lower <= truth) & (truth <= upper)),
-        np.median(upper - lower) / (high - low),
+        np.nanmedian(upper - lower) / (high - low),
         winkler(lower, upper) / winkler(score - high, score - low),
         np.mean(lower > 0 if truth > 0 else upper < 0) if real_difference else np.nan,
         score.mean() - truth,

@@ -9,8 +9,8 @@ from sklearn.metrics import f1_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import sk_agreement as ska
-from tests.support import close, simulate
 from tests.laws.test_2_containers import NUMBER_TABLES, TEXT_TABLES
+from tests.support import close, simulate
 
 
 def as_sets(matrix):

@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from benchmarks import cases, coverage, populations
+from sk_agreement._tasks import registry
 
 HARD = [
     "cohen, rare, 0.95, 25 x 2",
@@ -52,3 +53,11 @@ def test_half_of_each_family_is_held_out():
 )
 def test_clear_cases_are_called_clearly(case):
     assert cases.mean_of(case, runs=100, seed=0) >= 0.93
+
+
+def test_every_metric_and_average_is_held_out_somewhere():
+    held_out = coverage.halves(coverage.all_settings())["held-out"]
+    studied = {getattr(setting, "metric", "icc") for setting in held_out}
+    assert {name for name in registry._COEFFICIENTS if isinstance(name, str)} <= studied
+    averages = {getattr(setting, "options", {}).get("average") for setting in held_out}
+    assert averages >= {None, "micro", "macro", "weighted"}

@@ -122,3 +122,16 @@ def test_summeval_against_multiagree():
     assert cohen_kappa_score(*a.T) == close(0.220551, 1e-6)
     assert found.score == close(0.220551 - 0.182488, 2e-6)
     assert limits(found)[1:] == close((-0.0075, 0.0837), 0.006)
+
+
+def test_unpaired_limits_take_the_second_tables_opposite_margin(rng):
+    # Perfect agreement can only be worse than seen, which only raises a minus b.
+    a, b = simulate(rng, 2000, 2), [[1, 1]] * 20 + [[2, 2]] * 4
+    how = {"n_resamples": 20_000, "random_state": 0, "labels": range(1, 6)}
+    first, second = (ska.bootstrap_ci("cohen", table, **how) for table in (a, b))
+    found = ska.compare_agreement("cohen", a, b, paired=False, **how)
+    above = np.hypot(first.ci_upper - first.score, second.score - second.ci_lower)
+    assert found.ci_upper - found.score == pytest.approx(above, rel=0.1)
+    assert found.score - found.ci_lower == pytest.approx(
+        first.score - first.ci_lower, rel=0.1
+    )

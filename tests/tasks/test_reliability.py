@@ -295,3 +295,32 @@ def test_a_large_table_of_measurements_gives_the_same_report(rng):
 def test_a_constant_bias_leaves_no_error(rng):
     values = rng.integers(100, size=60)
     assert ska.icc_report(np.c_[values, values + 1])["C,1"]["f"] == np.inf
+
+
+def test_the_error_of_consistency_allows_for_fitting_the_raters(rng):
+    # Fitting 40 raters takes about half of what 80 pairs say of the error.
+    who = np.array([rng.choice(40, 2, replace=False) for _ in range(80)])
+    found = []
+    for _ in range(200):
+        table = np.full((80, 40), np.nan)
+        values = rng.normal(size=(80, 1)) + rng.normal(0, 0.6, who.shape)
+        np.put_along_axis(table, who, values, axis=1)
+        each = ska.analytic_ci("icc", ska.RaterMatrix(table), form="C,1")
+        found.append((each.score, each.standard_error))
+    scores, errors = np.transpose(found)
+    assert 0.9 < np.sqrt(np.mean(errors**2)) / scores.std() < 1.3
+
+
+def test_copies_of_a_subject_do_not_narrow_the_limits(rng):
+    first, second = rng.normal(size=(2, 15))
+    alone = ska.limits_of_agreement(first, second, random_state=0)
+    copies = ska.limits_of_agreement(
+        first.repeat(8),
+        second.repeat(8),
+        groups=np.arange(15).repeat(8),
+        random_state=0,
+    )
+    for row in ("bias", "lower", "upper"):
+        assert np.ptp(limits(copies[row])) == pytest.approx(
+            np.ptp(limits(alone[row])), rel=0.15
+        )
