@@ -9,13 +9,33 @@ from sk_agreement._displays.histogram import ResamplingDisplay
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.significance import AltTestResult, PermutationResult
 from sk_agreement._results.table import AgreementTable, IccReport, ModelComparison
-from sk_agreement._tasks.alt_test import alt_test
-from sk_agreement._tasks.annotators import compare_to_annotators
-from sk_agreement._tasks.bland_altman import limits_of_agreement
-from sk_agreement._tasks.cutpoints import optimal_cutpoints
-from sk_agreement._tasks.diagnostics import item_agreement, label_agreement
-from sk_agreement._tasks.icc import icc_report
-from sk_agreement._tasks.metrics import (
+from sk_agreement._tasks.compare.alt_test import alt_test
+from sk_agreement._tasks.compare.annotators import compare_to_annotators
+from sk_agreement._tasks.compare.models import compare_models
+from sk_agreement._tasks.compare.two_tables import compare_agreement
+from sk_agreement._tasks.diagnose.each_item import item_agreement
+from sk_agreement._tasks.diagnose.each_label import label_agreement
+from sk_agreement._tasks.diagnose.rater_pairs import pairwise_agreement
+from sk_agreement._tasks.diagnose.raters import rater_agreement
+from sk_agreement._tasks.intervals import (
+    analytic_ci,
+    bootstrap_ci,
+    bootstrap_difference,
+)
+from sk_agreement._tasks.measurements.icc_table import icc_report
+from sk_agreement._tasks.measurements.limits import limits_of_agreement
+from sk_agreement._tasks.model_selection.classifier import TunedCutpointsClassifierCV
+from sk_agreement._tasks.model_selection.cutpoints import optimal_cutpoints
+from sk_agreement._tasks.model_selection.scorers import (
+    AgreementScorer,
+    agreement_scorer,
+    agreement_scorers,
+    annotator_scorer,
+)
+from sk_agreement._tasks.permutation import permutation_test
+from sk_agreement._tasks.planning import required_items
+from sk_agreement._tasks.report import agreement_report
+from sk_agreement._tasks.scores import (
     brennan_prediger_score,
     cohen_kappa_score,
     concordance_correlation_score,
@@ -31,25 +51,6 @@ from sk_agreement._tasks.metrics import (
     scott_pi_score,
     soft_label_score,
     specific_agreement_score,
-)
-from sk_agreement._tasks.models import compare_models
-from sk_agreement._tasks.pairwise import pairwise_agreement
-from sk_agreement._tasks.planning import required_items
-from sk_agreement._tasks.raters import rater_agreement
-from sk_agreement._tasks.report import agreement_report
-from sk_agreement._tasks.scorers import (
-    AgreementScorer,
-    agreement_scorer,
-    agreement_scorers,
-    annotator_scorer,
-)
-from sk_agreement._tasks.tuned_cutpoints import TunedCutpointsClassifierCV
-from sk_agreement._tasks.two_tables import compare_agreement
-from sk_agreement._tasks.uncertainty import (
-    analytic_ci,
-    bootstrap_ci,
-    bootstrap_difference,
-    permutation_test,
 )
 
 __version__ = "0.2.0"

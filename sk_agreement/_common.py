@@ -3,7 +3,9 @@
 import importlib
 import inspect
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import islice
 from numbers import Integral, Real
 from pathlib import Path
@@ -14,8 +16,25 @@ import numpy as np
 _PACKAGE = str(Path(__file__).parent / "_")
 
 
+_said: ContextVar[set[str] | None] = ContextVar("said", default=None)
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """For a task that reads the same input for several metrics."""
+    before = _said.set(set())
+    try:
+        yield
+    finally:
+        _said.reset(before)
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the caller's line, however deep in the package we are."""
+    if (said := _said.get()) is not None:
+        if message in said:
+            return
+        said.add(message)
     frame, depth = inspect.currentframe(), 1
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, depth = frame.f_back, depth + 1

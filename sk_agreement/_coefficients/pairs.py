@@ -7,12 +7,7 @@ from scipy import sparse
 
 from sk_agreement._coefficients.sums import Sums
 from sk_agreement._data.codes import Codes, Entries, Grid
-from sk_agreement._data.indexing import (
-    distinct,
-    fits_table,
-    pair_ranges,
-    refuse_many_pairs,
-)
+from sk_agreement._data.indexing import distinct, fits_table, ranges, refuse_many_pairs
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
@@ -35,7 +30,8 @@ def later_ratings(entries: Entries) -> Array:
 
 def rater_pairs(entries: Entries, partners: Array) -> RaterPairs:
     """Each rating with the next `partners` of its item's."""
-    one, other = pair_ranges(np.arange(1, len(entries.row) + 1), partners)
+    refuse_many_pairs(int(partners.sum()))
+    one, other = ranges(np.arange(1, len(entries.row) + 1), partners)
     size = entries.n_raters
     keys, pair = distinct(entries.rater[one] * size + entries.rater[other], size**2)
     raters = np.column_stack(np.divmod(keys, size))
@@ -85,22 +81,33 @@ def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array
     return Grid(np.divmod(keys, n_labels), True), place
 
 
-def panel_pairs(panel: Codes, prediction: Array, n_labels: int) -> tuple[Grid, Sums]:
-    """(Panel rating, prediction) pairs, and how each item shares its weight out."""
+def panel_pairs(
+    panel: Codes, prediction: Array, n_labels: int
+) -> tuple[Grid, Sums | None]:
+    """(Panel rating, prediction) pairs, and how each item shares its weight out.
+
+    Beside one rater the items are such pairs already, so there is nothing to share.
+    """
+    if isinstance(panel, Grid) and panel.n_raters == 1:
+        return Grid((panel.stored[0], prediction), True), None
     entries = panel.entries()
     grid, place = label_pairs(entries.code, prediction[entries.row], n_labels)
     share = entries.amounts / entries.sizes[entries.row]
     return grid, Sums(place, entries.row, share, (grid.n_rows, panel.n_rows))
 
 
+def shared_out(shares: Sums | None, weights: Array) -> Array:
+    return weights if shares is None else shares @ weights
+
+
 def scored_rows(ratings: Ratings) -> tuple[Codes, Array]:
     """The rows and their weights; beside a prediction, its pairs with the panel."""
     if not ratings.predictions:
-        return ratings.codes, ratings.row_weights
+        return ratings.codes, ratings.scaled_weights
     pairs, shares = panel_pairs(
         ratings.codes, ratings.predictions[0], ratings.scale.n_codes
     )
-    return pairs, shares @ ratings.row_weights
+    return pairs, shared_out(shares, ratings.scaled_weights)
 
 
 def pooled_pairs(panel: Codes, n_labels: int) -> tuple[Grid, Sums]:
@@ -116,7 +123,8 @@ def pooled_pairs(panel: Codes, n_labels: int) -> tuple[Grid, Sums]:
 
 def other_ratings(counts: Entries) -> tuple[Array, Array, Array]:
     """For a rating in cell `one`, the item has `times` others in cell `other`."""
-    one, other = pair_ranges(counts.starts[counts.row], counts.lengths[counts.row])
+    refuse_many_pairs(int(counts.lengths @ (counts.lengths - 1)) // 2)
+    one, other = ranges(counts.starts[counts.row], counts.lengths[counts.row])
     times = counts.amounts[other] - (one == other)
     kept = times.nonzero()[0]
     return one[kept], other[kept], times[kept]

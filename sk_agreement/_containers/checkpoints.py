@@ -9,8 +9,9 @@ categories without an order, and the second for ordered categories.
 Format 2 adds the column `NOTES`, with JSON in rows of count 0, so that no meaning rests
 on the order of rows. A label is in the first column, and its note is {"scale": kind,
 "position": n}. {"raters": {header: name}} gives the names that are not their column's
-header. {"numbers": "text"} says that labels are numbers too large for a numeric column.
-A stream with nothing to note is written without the column.
+header. {"numbers": "text"} says that numerals stand for numbers, which no numeric column
+could hold. {"settled": [rule]} names rules for input that the user has settled. A stream
+with nothing to note is written without the column.
 """
 
 import json
@@ -24,13 +25,20 @@ import numpy as np
 from sk_agreement._common import listed, shown, warn
 from sk_agreement._data.ids import plain_list, refuse_repeats
 from sk_agreement._data.indexing import lookup, object_array
-from sk_agreement._data.labels import EXACT_INTEGERS, as_label, common_kind, is_missing
-from sk_agreement._data.ratings import Table
+from sk_agreement._data.labels import (
+    EXACT_INTEGERS,
+    as_label,
+    common_kind,
+    is_missing,
+    is_numeral,
+    kind_of,
+)
+from sk_agreement._data.ratings import Check, Table
 from sk_agreement._data.scale import Scale
-from sk_agreement._input.encoding import declare
-from sk_agreement._input.factorize import factorize
-from sk_agreement._input.item_data import as_amounts, check_amounts
-from sk_agreement._input.shapes import named_columns, native
+from sk_agreement._input.read.columns import as_amounts, check_amounts
+from sk_agreement._input.read.encode import declare
+from sk_agreement._input.read.factorize import factorize
+from sk_agreement._input.read.native import named_columns, native
 from sk_agreement._results.dataframes import make_frame
 from sk_agreement._types import Array, Backend, Id, Label, NativeFrame, Raw
 
@@ -46,6 +54,7 @@ class Checkpoint(NamedTuple):
     counts: Mapping[Pattern, int]
     names: tuple[Id, ...] | None
     scale: Scale | None
+    settled: frozenset[Check]
 
 
 def summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
@@ -62,7 +71,7 @@ def _numbered(n_raters: int) -> tuple[str, ...]:
 def write_checkpoint(
     checkpoint: Checkpoint, n_raters: int, backend: Backend
 ) -> NativeFrame:
-    counts, names, scale = checkpoint
+    counts, names, scale, settled = checkpoint
     headers = [_header(name) for name in names] if names else list(_numbered(n_raters))
     refuse_repeats(headers, "The checkpoint's header")
     blank = (None,) * n_raters
@@ -75,11 +84,13 @@ def write_checkpoint(
         ]
     if names and list(names) != headers:
         noted.append((blank, {"raters": dict(zip(headers, names, strict=True))}))
+    if settled:
+        noted.append((blank, {"settled": sorted(settled)}))
     rows = [pattern for pattern, _ in noted] + list(counts)
     if _need_text({label for row in rows for label in row}):
         noted.append((blank, {"numbers": "text"}))
         rows.insert(len(noted) - 1, blank)
-        rows = [tuple(None if x is None else repr(x + 0) for x in row) for row in rows]  # type: ignore[operator]
+        rows = [tuple(map(_as_text, row)) for row in rows]
     columns: dict[str, Sequence[Label]] = {
         header: [row[at] for row in rows] for at, header in enumerate(headers)
     }
@@ -110,7 +121,12 @@ def _need_text(labels: Collection[Label]) -> bool:
     """Whether no numeric column would hold these labels exactly."""
     largest = max((abs(x) for x in labels if isinstance(x, int)), default=0)
     fractions = any(isinstance(x, float) for x in labels)
-    return largest > (EXACT_INTEGERS if fractions else _LARGEST_STORED)
+    mixed = {kind_of(x) for x in labels} >= {"number", "text"}
+    return mixed or largest > (EXACT_INTEGERS if fractions else _LARGEST_STORED)
+
+
+def _as_text(label: Label) -> Label:
+    return repr(label + 0) if isinstance(label, int | float) else label  # True is 1.
 
 
 def read_checkpoint(data: Table) -> Checkpoint:
@@ -134,7 +150,8 @@ def read_checkpoint(data: Table) -> Checkpoint:
     # Only a scale's own rows make blank text a label.
     blank = {x for x in set(table.ravel().tolist()) if is_missing(x)} - set(listing)
     rows = [tuple(None if x in blank else x for x in row) for row in table.tolist()]
-    common_kind({x for row in rows for x in row} - {None}, "data")
+    labels = {x for row in rows for x in row} - {None}
+    common_kind(labels, "data", labels if as_numbers else ())
 
     names = {k: v for note in notes.values() for k, v in note.get("raters", {}).items()}
     raters = tuple(_as_id(names.get(header, header)) for header in headers)
@@ -146,6 +163,7 @@ def read_checkpoint(data: Table) -> Checkpoint:
         ),
         None if headers == _numbered(len(headers)) else raters,
         _noted_scale(placed) if placed else _scale_in_row_order(empty),
+        frozenset(rule for note in notes.values() for rule in note.get("settled", ())),
     )
 
 
@@ -179,7 +197,9 @@ def _read_labels(column: Raw, as_numbers: bool) -> Array:
             "with Polars, or with dtype_backend='numpy_nullable' in pandas."
         )
     if as_numbers:
-        values = [Decimal(x) if isinstance(x, str) and x.strip() else x for x in values]
+        values = [
+            Decimal(x) if isinstance(x, str) and is_numeral(x) else x for x in values
+        ]
     labels = [x if type(x) is str else as_label(x, "data") for x in values]
     return lookup(object_array(labels), factors.codes, None)
 

@@ -1,6 +1,6 @@
 """OnlineAgreement: pattern counts that are updated as ratings arrive."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
@@ -20,14 +20,19 @@ from sk_agreement._data.codes import Grid
 from sk_agreement._data.indexing import lookup, object_array, refuse_many_cells
 from sk_agreement._data.labels import as_label, common_kind
 from sk_agreement._data.patterns import collapse, refuse_many_patterns
-from sk_agreement._data.ratings import HoldsRatings, Layout, Ratings, Table
+from sk_agreement._data.ratings import OF_A_TABLE, Check, HoldsRatings, Ratings, Table
 from sk_agreement._data.scale import Scale
-from sk_agreement._input.encoding import declare, encode, refuse_strays
-from sk_agreement._input.factorize import Factors
-from sk_agreement._input.prepare import read_batch
-from sk_agreement._input.scale_rules import on_declared_scale
-from sk_agreement._input.shapes import is_lazy, is_row, native, no_items
-from sk_agreement._input.spelling import match, merge_spellings
+from sk_agreement._data.spelling import match
+from sk_agreement._input.prepare.final_scale import on_declared_scale
+from sk_agreement._input.prepare.pipeline import read_batch
+from sk_agreement._input.read.encode import (
+    declare,
+    encode,
+    merge_spellings,
+    refuse_strays,
+)
+from sk_agreement._input.read.factorize import Factors
+from sk_agreement._input.read.native import is_lazy, is_row, native, no_items
 from sk_agreement._types import (
     Backend,
     Id,
@@ -69,6 +74,8 @@ class OnlineAgreement(HoldsRatings):
         self._names: tuple[Id, ...] | None = None
         # A checkpoint's labels, whose spellings are never merged.
         self._distinct: frozenset[Label] = frozenset()
+        # The rules for input that a batch has settled, as missing_values=[] does.
+        self._settled: frozenset[Check] = frozenset()
         self._counts: dict[Pattern, int] = {}
         self._example: Label = None
         # The coded patterns outlive updates that only change their counts.
@@ -120,13 +127,19 @@ class OnlineAgreement(HoldsRatings):
             batch = on_declared_scale(batch, self._declared, "y1")
         patterns = collapse(batch, by_rater=True)
         refuse_many_patterns(patterns.n_rows, "The stream")
-        gaps = batch.scale.listed_gaps
+        gaps = batch.scale.unusual
         labels = [as_label(x, "y1", gaps) for x in batch.scale.labels.tolist()]
         columns = lookup(object_array(labels), patterns.dense("A stream"), None)
         rows = zip(*columns.tolist(), strict=True)
         counts = dict(zip(rows, map(int, patterns.counts), strict=True))
         scale = batch.scale if batch.scale.is_fixed else None
-        self._merge(counts, _usable_names(raters) if y2 is None else None, scale, "y1")
+        names = _usable_names(raters) if y2 is None else None
+        settled: set[Check] = set()
+        if "far values" not in batch.pending:
+            settled.add("far values")
+        if "raters" not in batch.pending and any(isinstance(x, tuple) for x in raters):
+            settled.add("raters")  # Their ids have several parts, but are no variables.
+        self._merge(counts, names, scale, "y1", settled)
 
     def revert(self, *ratings: Rating) -> None:
         """Remove one item that was added earlier.
@@ -168,7 +181,7 @@ class OnlineAgreement(HoldsRatings):
         merged._scale = self._declared or other._declared
         merged._distinct = self._distinct | other._distinct
         for part, name in ((self, "The first stream"), (other, "The second stream")):
-            merged._merge(part._counts, part._names, part._scale, name)
+            merged._merge(part._counts, part._names, part._scale, name, part._settled)
         return merged
 
     def __radd__(self, other: int) -> Self:
@@ -212,9 +225,10 @@ class OnlineAgreement(HoldsRatings):
         0        1        2      3
         """
         n_raters = len(self._names or next(iter(self._counts), (None, None)))
-        return write_checkpoint(
-            Checkpoint(self._respelled(), self._names, self._scale), n_raters, backend
+        checkpoint = Checkpoint(
+            self._respelled(), self._names, self._scale, self._settled
         )
+        return write_checkpoint(checkpoint, n_raters, backend)
 
     @classmethod
     def from_dataframe(cls, data: Table, *, labels: Values | None = None) -> Self:
@@ -237,11 +251,11 @@ class OnlineAgreement(HoldsRatings):
         >>> OnlineAgreement.from_dataframe(counts)
         OnlineAgreement(10 items, 2 raters, 2 patterns)
         """
-        stream, (counts, names, scale) = cls(labels), read_checkpoint(data)
+        stream, (counts, names, scale, settled) = cls(labels), read_checkpoint(data)
         if labels is None and scale is not None and scale.is_declared:
             stream._scale = scale
         stream._distinct = frozenset(_labels_in(counts))
-        stream._merge(counts, names, scale, "data")
+        stream._merge(counts, names, scale, "data", settled)
         return stream
 
     @property
@@ -255,6 +269,7 @@ class OnlineAgreement(HoldsRatings):
         names: tuple[Id, ...] | None,
         scale: Scale | None,
         name: str,
+        settled: Set[Check] = frozenset(),
     ) -> None:
         """Add a batch, with the raters' names and the categories that it brings."""
         known = self._names
@@ -273,6 +288,7 @@ class OnlineAgreement(HoldsRatings):
                 common_kind([self._example, *merged.labels[:1]], name)
         new = [pattern for pattern in counts if pattern not in self._counts]
         changes: dict[str, object] = {"_names": known or names, "_scale": merged}
+        changes["_settled"] = self._settled | settled
         if new or not _same_scale(merged, self._scale):
             changes["_coded"] = None
         if new:
@@ -304,7 +320,7 @@ class OnlineAgreement(HoldsRatings):
                 "update_many."
             )
         declared = self._declared
-        gaps = self._scale.listed_gaps if self._scale else ()
+        gaps = self._scale.unusual if self._scale else ()
         try:
             pattern = [as_label(x, "ratings", gaps) for x in ratings]
         except ValueError as error:
@@ -329,13 +345,15 @@ class OnlineAgreement(HoldsRatings):
                 f"has {n_raters} raters. Give one per rater, with None for a gap."
             )
         refuse_many_patterns(len(self._counts) + len(new), "The stream")
-        refuse_many_cells(len(self._counts) + len(new), n_raters, "A stream")
+        refuse_many_cells(
+            len(self._counts) + len(new), n_raters, "A stream", "Select fewer raters."
+        )
         labels = _labels_in(new)
         if declared := self._declared:
             refuse_strays(labels - set(declared.labels.tolist()), declared.labels, name)
         if self._counts and self._example is not None:
             labels.add(self._example)
-        common_kind(labels, "The stream")
+        common_kind(labels, "The stream", declared.unusual if declared else ())
         return next(iter(labels), None)
 
     def _respelled(self) -> Mapping[Pattern, int]:
@@ -361,8 +379,9 @@ class OnlineAgreement(HoldsRatings):
         grid, scale = self._coded
         frequency = np.fromiter(self._counts.values(), float, len(self._counts))
         raters = self._names or range(grid.n_raters)
+        pending = OF_A_TABLE - self._settled
         return Ratings(
-            grid, scale, raters, (), frequency, counted=True, layout=Layout.TABLE
+            grid, scale, raters, (), frequency, counted=True, pending=pending
         )
 
     def _code_patterns(self) -> tuple[Grid, Scale]:
@@ -403,5 +422,5 @@ def _union(scales: Iterable[Scale | None], seen: Collection[Label]) -> Scale:
     """The scale of a table whose columns have these categories, and these labels."""
     sources = [Factors.of_scale(scale) for scale in scales if scale]
     sources.append(Factors(np.arange(len(seen)), object_array(seen), complete=True))
-    listed_gaps = {x for source in sources for x in source.values if isinstance(x, str)}
-    return encode(sources, "The stream", listed_gaps)[1]
+    unusual = {x for source in sources for x in source.values if isinstance(x, str)}
+    return encode(sources, "The stream", unusual)[1]

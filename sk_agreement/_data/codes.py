@@ -13,6 +13,7 @@ from sk_agreement._data.indexing import (
     lookup,
     offsets,
     ranges,
+    refuse_sparse_table,
     widened,
 )
 from sk_agreement._types import Array
@@ -24,8 +25,6 @@ class Grid:
     `complete` promises that nothing is missing; False promises nothing. The codes
     may be `stored` as bytes, and are widened only when arithmetic needs them.
     """
-
-    _counted: Array = np.empty(0)
 
     def __init__(self, stored: Sequence[Array] | Array, complete: bool) -> None:
         self.stored = stored
@@ -95,15 +94,6 @@ class Grid:
         rater = np.tile(np.arange(self.n_raters), self.n_rows)
         entries = Entries(row, rater, code, None, self.n_rows, self.n_raters)
         return entries if self.complete else entries.keep(code >= 0)
-
-    def count_table(self, n_labels: int) -> Array:
-        """How often each label was given in each row, as labels x rows."""
-        if len(self._counted) != n_labels:
-            keys = self.matrix * self.n_rows
-            keys += np.arange(self.n_rows, 2 * self.n_rows)
-            cells = np.bincount(keys.ravel("K"), None, (n_labels + 1) * self.n_rows)
-            self._counted = cells.reshape(n_labels + 1, -1)[1:].astype(float)
-        return self._counted
 
     def label_counts(self, n_labels: int) -> "Entries":
         """One entry per row and label, in the scale's order, with raters forgotten."""
@@ -220,6 +210,7 @@ class Entries:
         return self.with_codes(new_codes[self.code])
 
     def grid(self) -> Grid:
+        refuse_sparse_table(self.n_rows, self.n_raters, len(self.code))
         dtype = code_type(int(self.code.max(initial=0)) + 1)
         matrix = np.full((self.n_raters, self.n_rows), -1, dtype)
         matrix[self.rater, self.row] = self.code
@@ -227,11 +218,6 @@ class Entries:
 
     def entries(self) -> "Entries":
         return self
-
-    def count_table(self, n_labels: int) -> Array:
-        keys = self.code * self.n_rows + self.row
-        cells = np.bincount(keys, self.amounts, n_labels * self.n_rows)
-        return cells.reshape(n_labels, -1)
 
     def label_counts(self, n_labels: int) -> "Entries":
         keys, bound = self.row * n_labels + self.code, self.n_rows * n_labels

@@ -57,8 +57,8 @@ def plurality(counts: Entries) -> Array:
 def mean_difference(ratings: Ratings) -> float:
     """The one prediction minus the item's mean rating, where it is a real answer."""
     weights = ratings.row_weights
-    if ratings.filled is not None:
-        weights = weights * ~ratings.filled[:, 0]
+    if ratings.refused is not None:
+        weights = weights * ~ratings.refused
     if not weights.any():
         return np.nan
     predicted = ratings.scale.predicted_values(ratings.predictions[0])

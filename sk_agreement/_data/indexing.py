@@ -9,6 +9,7 @@ from sk_agreement._types import Array
 
 PAIR_LIMIT = 50_000_000
 CELL_LIMIT = 50_000_000
+REPEAT_LIMIT = 50_000_000
 # Elements per step of a pass whose temporaries should stay in the processor's cache.
 CACHE_BLOCK = 32_768
 _ALWAYS_TABULATE = 4096
@@ -68,18 +69,20 @@ def ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
     return owner, np.arange(len(owner)) + shift[owner]
 
 
-def pair_ranges(starts: Array, sizes: Array) -> tuple[Array, Array]:
-    """`ranges` for pairs of ratings, whose number is quadratic in the panel size."""
-    refuse_many_pairs(int(sizes.sum()))
-    return ranges(starts, sizes)
-
-
 def refuse_many_pairs(count: int) -> None:
     if count > PAIR_LIMIT:
         raise ValueError(
             f"This job needs {count:,} pairs of ratings of the same item, past the "
             f"limit of {PAIR_LIMIT:,}. Use fewer raters per item or a sample of the "
             "items."
+        )
+
+
+def refuse_many_repeats(n_ratings: float, purpose: str) -> None:
+    if n_ratings > REPEAT_LIMIT:
+        raise ValueError(
+            f"{purpose} takes counted ratings one by one, and {n_ratings:,.0f} are past "
+            f"the limit of {REPEAT_LIMIT:,}. Use a sample of the items, or analytic_ci."
         )
 
 
@@ -112,12 +115,23 @@ def code_type(n_values: int) -> type[np.int8 | np.intp]:
     return np.int8 if n_values < 127 else np.intp
 
 
-def refuse_many_cells(n_rows: int, n_columns: int, purpose: str) -> None:
+def refuse_many_cells(n_rows: int, n_columns: int, what: str, remedy: str) -> None:
     if n_rows * n_columns > CELL_LIMIT:
         raise ValueError(
-            f"{purpose} would fill a table of {n_rows:,} x {n_columns:,} cells, past "
-            f"the limit of {CELL_LIMIT:,}. Select fewer raters or items. A sparse "
-            "crowd can be scored as it is, from RaterMatrix.from_long."
+            f"{what} would fill a table of {n_rows:,} x {n_columns:,} cells, past the "
+            f"limit of {CELL_LIMIT:,}. {remedy}"
+        )
+
+
+def refuse_sparse_table(n_rows: int, n_raters: int, n_ratings: int) -> None:
+    """A full table is refused only if it is both large and mostly gaps."""
+    if not fits_table(n_rows * n_raters, n_ratings):
+        refuse_many_cells(
+            n_rows,
+            n_raters,
+            "These ratings",
+            "Select fewer raters or items. A sparse crowd can be scored as it is, "
+            "from RaterMatrix.from_long.",
         )
 
 

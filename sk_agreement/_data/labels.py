@@ -20,6 +20,7 @@ EXACT_INTEGERS = 2**53
 # What Python, NumPy, pandas and spreadsheets print for a missing value.
 _PRINTED_GAPS = frozenset({"", "nan", "NaN", "NAN", "<NA>", "NaT", "#N/A"})
 _NUMERAL = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
+SPANS = "Give an item's spans as a set of tuples, such as {(0, 4, 'PER')}."
 _PLAIN_TYPES = frozenset({int, bool, float, str, frozenset, tuple, type(None)})
 
 
@@ -37,6 +38,13 @@ def is_missing(value: object) -> bool:
 
 def reads_as_gap(text: str) -> bool:
     return text.strip() in _PRINTED_GAPS
+
+
+def is_gap(value: object) -> bool:
+    """Whether a rating is missing, or is the text that a missing value prints as."""
+    if isinstance(value, str):
+        return reads_as_gap(value)
+    return value is np.ma.masked or is_missing(value)
 
 
 def is_numeral(text: str) -> bool:
@@ -70,7 +78,7 @@ def by_value(value: Raw) -> Raw:
 
 
 def _as_set(elements: Collection[Raw]) -> frozenset[Label]:
-    members = frozenset(elements if are_plain(elements) else map(by_value, elements))
+    members = frozenset(elements if are_plain(elements) else map(_as_element, elements))
     if len(members) < len(elements):
         raise TypeError(
             f"{shown(elements)} repeats an element, so it is no set of labels; for a "
@@ -78,6 +86,13 @@ def _as_set(elements: Collection[Raw]) -> frozenset[Label]:
             "labels, and for tags that only repeat a set()"
         )
     return members
+
+
+def _as_element(value: Raw) -> Raw:
+    """JSON writes a span's tuple as a list."""
+    if isinstance(value, list) or getattr(value, "ndim", None):
+        return tuple(map(by_value, value))
+    return by_value(value)
 
 
 def _array_scalar(value: Raw) -> Raw:
@@ -91,17 +106,19 @@ def _array_scalar(value: Raw) -> Raw:
 def not_a_label(name: str, cause: TypeError) -> ValueError:
     return ValueError(
         f"{name} holds a value that cannot be a label ({cause}). Use numbers, text or "
-        "sets of them."
+        f"sets of them. {SPANS}"
     )
 
 
-def as_label(value: Raw, name: str, listed_gaps: Collection[str] = ()) -> Raw:
+def as_label(value: Raw, name: str, unusual: Collection[Label] = ()) -> Raw:
     """The plain Python form of a rating, or None if it is missing.
 
-    `listed_gaps` is text that would be a gap, had the user not made it a label.
+    `unusual` labels are a listed scale's; see `Scale.unusual`.
     """
     if type(value) is str:
-        return None if reads_as_gap(value) and value not in listed_gaps else value
+        if unusual and is_numeral(value) and float(value) in unusual:
+            return as_label(float(value), name)  # A file holds a mixed column as text.
+        return None if reads_as_gap(value) and value not in unusual else value
     if value is None or type(value) in (int, bool, frozenset):
         return value
     try:
@@ -109,8 +126,8 @@ def as_label(value: Raw, name: str, listed_gaps: Collection[str] = ()) -> Raw:
     except TypeError as error:
         raise not_a_label(name, error) from None
     if type(value) in (str, int, bool):
-        return as_label(value, name, listed_gaps)
-    if is_missing(value):
+        return as_label(value, name, unusual)
+    if is_gap(value):
         return None
     if isinstance(value, Real | Decimal):
         if math.isinf(value):
@@ -131,8 +148,10 @@ def kind_of(label: Label) -> str:
     return "set" if isinstance(label, frozenset) else type(label).__name__
 
 
-def common_kind(labels: Iterable[Label], name: str) -> str:
-    """The kind of label that all of these are; a mixture raises."""
+def common_kind(
+    labels: Iterable[Label], name: str, unusual: Collection[Label] = ()
+) -> str:
+    """The kind of label that all of these are; a mixture raises unless it is listed."""
     examples: dict[str, Label] = {}
     labels = list(labels)
     for label in dict(zip(map(type, labels), labels, strict=True)).values():
@@ -140,6 +159,8 @@ def common_kind(labels: Iterable[Label], name: str) -> str:
     if len(examples) <= 1:
         return next(iter(examples), "number")
     if examples.keys() == {"number", "text"}:
+        if any(kind_of(label) == "number" for label in unusual):
+            return "mixed"
         raise _numbers_and_text(labels, name)
     found = " and ".join(f"{shown(v)} ({kind})" for kind, v in examples.items())
     raise MixedLabels(
@@ -157,7 +178,7 @@ def _numbers_and_text(labels: list[Label], name: str) -> MixedLabels:
     if words:
         remedy = (
             "If the text marks a gap, list it in RaterMatrix(..., missing_values=[...])"
-            "; otherwise give all the ratings one type."
+            "; if it is a grade, list the whole scale in labels=[...]."
         )
     return MixedLabels(
         f"{name} mixes numbers and text, such as {shown(number)} and "

@@ -100,7 +100,7 @@ class _Digits:
             frequency,
             sample_weight,
             counted=like.counted,
-            layout=like.layout,
+            pending=like.pending,
             models=like.models,
         )
 

@@ -1,15 +1,15 @@
 """Encoded ratings: the one form in which every input reaches the coefficients."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from enum import Enum, auto
-from typing import NamedTuple, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 import numpy as np
+from scipy import sparse
 
 from sk_agreement._data.codes import Codes
 from sk_agreement._data.ids import Ids
-from sk_agreement._data.indexing import lookup, members, ones, refuse_many_cells
+from sk_agreement._data.indexing import lookup, members, ones, refuse_many_repeats
 from sk_agreement._data.scale import Scale
 from sk_agreement._types import Array, Id, SupportsColumns, Values
 
@@ -19,19 +19,23 @@ FEWEST_LEVELS = 3
 PAIR = ("y1", "y2")
 
 
-class Layout(Enum):
-    """How much is still in doubt about the columns of some ratings."""
-
-    TRUSTED = auto()  # nothing: they were judged already, or are a part of the input
-    RATERS = auto()  # they are raters, but may not use the same labels
-    TABLE = auto()  # they may not be raters at all
+# The rules that judge the whole input. Each is pending until it has been applied, or
+# until the user has said that the input is meant.
+Check: TypeAlias = Literal["text", "far values", "shared labels", "layout", "raters"]
+OF_LABELS: frozenset[Check] = frozenset({"text", "far values"})
+OF_RATERS: frozenset[Check] = OF_LABELS | {"shared labels"}
+OF_A_TABLE: frozenset[Check] = OF_RATERS | {"layout", "raters"}
 
 
 class Model(NamedTuple):
-    """Who made a prediction, and the share of items answered in each `by` group."""
+    """Who made a prediction, and the share of items answered in each `by` group.
+
+    For the user's own function, the prediction's codes are rows of `as_given`.
+    """
 
     name: Id
-    answered: Array
+    answered: Mapping[Id, float]
+    as_given: Array | None = None
 
 
 class Ratings(NamedTuple):
@@ -42,8 +46,8 @@ class Ratings(NamedTuple):
     `cluster`; None means one item, of weight one, on its own. `raters` is None for
     label counts, and the rows of `counted` data are patterns, not the user's items.
     `crossed` is a second kind of cluster, with fewer levels, that cuts across the
-    first. `models` describes the predictions, `filled` (rows x models) marks those that
-    stand for a refusal, and `by` is each row's group in a report.
+    first. `models` describes the predictions, `refused` marks the rows whose one
+    prediction stands for a refusal, and `by` is each row's group in a report.
     """
 
     codes: Codes
@@ -55,11 +59,11 @@ class Ratings(NamedTuple):
     cluster: Array | None = None
     items: Ids | None = None
     counted: bool = False
-    layout: Layout = Layout.TRUSTED
+    pending: frozenset[Check] = OF_LABELS
     models: Sequence[Model] = ()
     by: Ids | None = None
     crossed: Array | None = None
-    filled: Array | None = None
+    refused: Array | None = None
 
     @property
     def n_rows(self) -> int:
@@ -88,6 +92,14 @@ class Ratings(NamedTuple):
         return np.asarray(self.frequency * self.sample_weight)
 
     @property
+    def scaled_weights(self) -> Array:
+        """The same, scaled so that an item weighs 1 on average."""
+        weights = self.row_weights
+        if self.sample_weight is None:
+            return weights
+        return np.asarray(weights * (self.n_items / weights.sum()))
+
+    @property
     def are_independent_and_equal(self) -> bool:
         """Whether the items have neither clusters nor unequal weights."""
         weight = self.sample_weight
@@ -112,11 +124,11 @@ class Ratings(NamedTuple):
             cluster,
             self.items and self.items.take(rows),
             self.counted,
-            self.layout,
+            self.pending,
             self.models,
             self.by and self.by.take(rows),
             None if self.crossed is None else self.crossed[rows],
-            None if self.filled is None else self.filled[rows],
+            None if self.refused is None else self.refused[rows],
         )
 
     def keep(self, mask: Array) -> "Ratings":
@@ -125,6 +137,17 @@ class Ratings(NamedTuple):
             if np.count_nonzero(mask) == len(mask)
             else self.take(mask.nonzero()[0])
         )
+
+    def one_row_per_item(self, purpose: str) -> "Ratings":
+        """With each row repeated as its frequency says."""
+        if self.frequency is None:
+            return self
+        refuse_many_repeats(self.codes.sizes @ self.frequency, purpose)
+        rows = np.arange(self.n_rows).repeat(self.frequency.astype(np.intp))
+        return self.take(rows)._replace(frequency=None)
+
+    def checked(self, *checks: Check) -> "Ratings":
+        return self._replace(pending=self.pending.difference(checks))
 
     def by_group(self) -> dict[Id, "Ratings"]:
         """The ratings of each `by` group; without `by`, of the one group None."""
@@ -138,14 +161,33 @@ class Ratings(NamedTuple):
         own = self._replace(
             predictions=tuple(self.predictions[at] for at in models),
             models=[self.models[at] for at in models],
-            filled=None if self.filled is None else self.filled[:, list(models)],
         )
         if self.scale.model_only is None:
             return own
         needed = ~self.scale.model_only
         for prediction in own.predictions:
-            needed[prediction] = True
+            needed[prediction[prediction >= 0]] = True
         return own.keep_labels(needed)
+
+    def with_distinct_forecasts(self) -> "Ratings":
+        """With one code for equal forecasts, in an order that depends on them alone."""
+        scale, (codes,) = self.scale, self.predictions
+        first, forecasts = 2 * scale.size, cast(Array, scale.forecasts)
+        is_forecast = codes >= first
+        own = np.ascontiguousarray(forecasts[codes[is_forecast] - first])
+        rows, place = np.unique(
+            own.view(f"V{own.itemsize * scale.size}").ravel(), return_inverse=True
+        )
+        codes = codes.copy()
+        codes[is_forecast] = first + place
+        scale = scale._replace(forecasts=rows.view(float).reshape(-1, scale.size))
+        return self._replace(scale=scale, predictions=(codes,))
+
+    def without_unused_labels(self) -> "Ratings":
+        totals = self.label_totals()
+        if np.count_nonzero(totals) == len(totals):
+            return self
+        return self.keep_labels(totals > 0)
 
     def keep_labels(self, mask: Array) -> "Ratings":
         """On a scale without the other labels, which no rating may have."""
@@ -194,7 +236,7 @@ class Ratings(NamedTuple):
 
     def dense(self, purpose: str) -> Array:
         """The codes as raters x rows, which a sparse crowd may be too large for."""
-        refuse_many_cells(self.n_rows, len(self.rater_ids(purpose)), purpose)
+        self.rater_ids(purpose)
         return self.codes.grid().matrix
 
     def require_item_order(self, purpose: str) -> None:
@@ -226,3 +268,15 @@ def count_raters(ratings: Ratings) -> int:
     else:
         panel = codes.n_raters if codes.complete else len(codes.active_raters())
     return panel + len(ratings.predictions)
+
+
+def counts_by_rater(ratings: Ratings) -> sparse.csr_array:
+    """How often each rater, and then each prediction, gave each label."""
+    entries, counts = ratings.codes.entries(), ratings.counts
+    columns = [(entries.rater, entries.code, counts[entries.row] * entries.amounts)]
+    for rater, codes in enumerate(ratings.predictions, entries.n_raters):
+        given = codes >= 0
+        columns.append((np.full(given.sum(), rater), codes[given], counts[given]))
+    raters, codes, amounts = map(np.concatenate, zip(*columns, strict=True))
+    shape = entries.n_raters + len(ratings.predictions), ratings.scale.size
+    return sparse.csr_array((amounts, (raters, codes)), shape)

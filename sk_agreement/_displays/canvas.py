@@ -1,6 +1,7 @@
 """What the displays share: axes, colours, and text that stays text."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, TypedDict, cast
 
 from sk_agreement._common import require
@@ -10,6 +11,8 @@ from sk_agreement._types import Id
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 ROW_LIMIT = 500
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
@@ -35,6 +38,11 @@ def axes(ax: "Axes | None", display: str, width: float, height: float) -> "Axes"
     )
 
 
+def figure_of(ax: "Axes") -> "Figure":
+    """The whole figure, which can be saved, also of axes in a subfigure."""
+    return ax.figure.figure
+
+
 def refuse_crowding(count: int, noun: str) -> None:
     if not 0 < count <= ROW_LIMIT:
         raise ValueError(
@@ -48,6 +56,24 @@ def tick_labels(names: Sequence[Id]) -> tuple[list[str], float, float]:
     texts = [as_text(name) for name in names]
     points = 10 if len(texts) <= 30 else 7
     return texts, points, max(map(len, texts)) * points * 0.6 / 72
+
+
+def set_ticks(
+    axis: "Axis", texts: Sequence[str], points: float, rotation: float = 0
+) -> None:
+    axis.set_ticks(range(len(texts)))
+    axis.set_tick_params(labelsize=points, labelrotation=rotation)
+    axis.set_major_formatter(partial(_plain_tick, axis, texts))
+
+
+def _plain_tick(axis: "Axis", texts: Sequence[str], value: float, _: int | None) -> str:
+    """Matplotlib makes new ticks when an axis moves, and those would parse maths."""
+    if not 0 <= (at := round(value)) < len(texts):
+        return ""
+    tick = axis.get_major_ticks(len(texts))[at]
+    for label in (tick.label1, tick.label2):
+        label.set(**PLAIN_TEXT)
+    return texts[at]
 
 
 def legend_below(ax: "Axes", entries: Sequence[tuple["Artist", str]]) -> None:

@@ -76,7 +76,7 @@ class AgreementDisplay:
     ) -> Self:
         """Draw any table with intervals: a report, a leaderboard, raters or labels.
 
-        Groups share a line, on which each model or metric has its own mark.
+        Each metric, or else each model in a group, has its own mark on a shared line.
 
         Parameters
         ----------
@@ -116,14 +116,17 @@ class AgreementDisplay:
             order = np.argsort(-np.array(table.column(sort_by), float), kind="stable")
         elif table.key_columns == ("model",) and "rank" in table.columns:
             order = np.argsort(table.column("rank"), kind="stable")
-        labels = table._key_labels(shared=len(table.key_columns) > 1).values()
-        keys = [tuple(own[at] for own in labels) for at in order.tolist()]
-        names: list[Id] = [key[0] for key in keys]
+        keys = table._key_labels(shared=len(table.key_columns) > 1)
+        # One key tells apart the marks on a line, unless all of them name a pair.
+        marks = [key for key in ("metric", "model", "label") if key in keys]
         series = None
-        if len(table.key_columns) > 1 and table.key_columns[-1] != "model_b":
-            names, series = [key[:-1] for key in keys], [key[-1] for key in keys]
-        elif len(table.key_columns) > 1:
-            names = list(keys)
+        if len(keys) > 1 and marks:
+            of_marks = keys.pop(marks[0])
+            series = [of_marks[at] for at in order.tolist()]
+        names = [tuple(own[at] for own in keys.values()) for at in order.tolist()]
+        lines = [
+            name[0] if series is None and len(name) == 1 else name for name in names
+        ]
         middle = "score" if "score" in table.columns else "difference"
         numbers = (
             np.array(table.column(c))[order] for c in (middle, "ci_lower", "ci_upper")
@@ -136,7 +139,7 @@ class AgreementDisplay:
                 else np.array(table.column("human_score"))[order]
             )
         display = cls(
-            names, *numbers, series=series, human_score=humans, title=table.title
+            lines, *numbers, series=series, human_score=humans, title=table.title
         )
         return display.plot(ax)
 
@@ -216,12 +219,12 @@ class AgreementDisplay:
             ax.axvline(0, color=canvas.GREY, linewidth=0.8, zorder=1)
         if legend:
             canvas.legend_below(ax, legend)
-        ax.set_yticks(range(len(texts)), texts, fontsize=points, **canvas.PLAIN_TEXT)
+        canvas.set_ticks(ax.yaxis, texts, points)
         ax.set_ylim(len(texts) - 0.5, -0.5)
         ax.set_xlabel(self.title, **canvas.PLAIN_TEXT)
         ax.grid(axis="x" if len(texts) <= 30 else "both", color="#E5E5E5")
         ax.set_axisbelow(True)
-        self.ax_, self.figure_ = ax, ax.figure
+        self.ax_, self.figure_ = ax, canvas.figure_of(ax)
         return self
 
 

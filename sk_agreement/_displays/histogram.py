@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sk_agreement._common import shown
 from sk_agreement._displays import canvas
 from sk_agreement._results.estimate import Estimate
-from sk_agreement._results.pvalues import pvalue_statement
+from sk_agreement._results.rounding import pvalue_statement
 from sk_agreement._results.significance import PermutationResult
 
 if TYPE_CHECKING:
@@ -140,5 +140,5 @@ class ResamplingDisplay:
         canvas.legend_below(ax, legend)
         ax.set_xlabel(self.title, **canvas.PLAIN_TEXT)
         ax.set_ylabel("Resamples")
-        self.ax_, self.figure_ = ax, ax.figure
+        self.ax_, self.figure_ = ax, canvas.figure_of(ax)
         return self

@@ -1,7 +1,12 @@
 """Random weights on the resampling units, as units x resamples."""
 
-import numpy as np
+from collections.abc import Callable
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.statistic import Statistic
 from sk_agreement._types import Array
 
 _FEW_COPIES = 4
@@ -9,8 +14,17 @@ _MOST_KEPT, _ROWS_PER_INTERVAL = 1 << 23, 16
 
 
 class Draws:
-    def __init__(self, generator: np.random.Generator) -> None:
-        self.generator = generator
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.generator = settings, settings.generator()
+
+    def replicate(
+        self, statistic: Statistic, results_of: Callable[[range], ArrayLike], n: int = 1
+    ) -> Array:
+        """`n` results for each resample, computed a block of resamples at a time."""
+        results = np.empty((n, self.settings.n_resamples))
+        for block in self.settings.blocks(len(statistic.counts) + 4 * statistic.width):
+            results[:, block.start : block.stop] = results_of(block)
+        return results
 
     def gamma(self, counts: Array, block: range) -> Array:
         """The Bayesian bootstrap: a sum of `counts` exponential weights."""
@@ -36,10 +50,9 @@ class ReusedDraws(Draws):
     count gets the second row that was ever drawn for that count.
     """
 
-    def __init__(
-        self, generator: np.random.Generator, n_resamples: int, n_intervals: int
-    ) -> None:
-        super().__init__(generator)
+    def __init__(self, settings: Settings, n_intervals: int) -> None:
+        super().__init__(settings)
+        n_resamples = settings.n_resamples
         rows = min(_MOST_KEPT // n_resamples, _ROWS_PER_INTERVAL * n_intervals)
         self._kept = np.empty((rows, n_resamples))
         self._row_of: dict[tuple[float, int], int] = {}

@@ -5,17 +5,11 @@ from typing import NamedTuple, TypeVar, get_args
 
 import numpy as np
 
-from sk_agreement._common import (
-    check_between,
-    check_choice,
-    check_count,
-    checked_seed,
-)
-from sk_agreement._types import Id, RaterEffects, Seed
+from sk_agreement._common import check_between, check_choice, check_count, checked_seed
+from sk_agreement._types import Id, Method, RaterEffects, Seed
 
 Step = TypeVar("Step")
 
-BOOTSTRAP_METHODS = ("auto", "bayesian", "studentized", "percentile", "bca")
 # Numbers held at once per array of resamples: about what a processor's cache takes.
 BLOCK_SIZE = 1 << 18
 _SECONDS_BEFORE_BAR = 2
@@ -38,9 +32,8 @@ class Settings(NamedTuple):
         random_state: Seed = None,
         progress: bool = False,
         rater_effects: RaterEffects = "auto",
-        methods: Collection[str | None] = BOOTSTRAP_METHODS,
     ) -> "Settings":
-        check_choice("method", method, methods)
+        check_choice("method", method, (*get_args(Method), None))
         check_between("confidence_level", confidence_level, 0, 1, 0.95)
         check_count("n_resamples", n_resamples, 1)
         check_choice("rater_effects", rater_effects, get_args(RaterEffects))
@@ -58,6 +51,11 @@ class Settings(NamedTuple):
     def tail(self) -> float:
         """The probability beyond each limit."""
         return (1 - self.confidence_level) / 2
+
+    def with_interval(self) -> "Settings":
+        """For a function that returns nothing but an interval."""
+        check_choice("method", self.method, get_args(Method))
+        return self
 
     @property
     def caption(self) -> str:

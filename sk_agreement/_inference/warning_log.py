@@ -3,10 +3,11 @@
 from collections import defaultdict
 from typing import Self
 
+import numpy as np
 from sklearn.exceptions import UndefinedMetricWarning
 
 from sk_agreement._common import listed, plural, warn
-from sk_agreement._types import Id
+from sk_agreement._types import Array, Id
 
 
 class WarningLog:
@@ -22,15 +23,16 @@ class WarningLog:
     def undefined(self, title: str, cause: str, row: Id = None) -> None:
         self._rows[title, cause][row] = None
 
+    def without_interval(self, title: str, cause: str, row: Id = None) -> None:
+        self.undefined(f"The interval of {title}", cause, row)
+
     def caveat(self, text: str) -> None:
         self._caveats[text] = None
 
-    def count_resamples(
-        self, drawn: int, undefined: int, has_default: bool = True
-    ) -> None:
+    def count_resamples(self, values: Array, has_default: bool = True) -> None:
         self._remedy = " The default method avoids this." * has_default
-        self._resamples += drawn
-        self._undefined_resamples += undefined
+        self._resamples += len(values)
+        self._undefined_resamples += int(np.count_nonzero(~np.isfinite(values)))
 
     def __enter__(self) -> Self:
         return self

@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 from sk_agreement._common import check_choice, require
 from sk_agreement._data.indexing import object_array
 from sk_agreement._data.labels import EXACT_INTEGERS, in_natural_order
-from sk_agreement._results.pvalues import Bound
+from sk_agreement._results.rounding import Bound
 from sk_agreement._types import Backend, Cell, Id, NativeFrame
 
 

@@ -1,12 +1,13 @@
 """The result of an interval."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from sk_agreement._common import check_choice, plural
-from sk_agreement._results.pvalues import pvalue_statement
-from sk_agreement._types import Array, Bands
+from sk_agreement._common import check_choice, listed, plural
+from sk_agreement._results.rounding import Amount, number_text, pvalue_statement
+from sk_agreement._types import Array, Bands, Cell
 
 # Each band with the value that it starts at, from the highest down.
 _BANDS = {
@@ -33,7 +34,31 @@ _BANDS = {
 
 
 @dataclass(frozen=True, repr=False)
-class Estimate:
+class Record:
+    """A result with fields of its own, and in a table also its row's other cells."""
+
+    _cells: Mapping[str, Cell] = field(
+        default_factory=dict, compare=False, kw_only=True
+    )
+    __iter__ = None  # `__getitem__` would otherwise make it look like a sequence.
+
+    def __getitem__(self, name: str) -> Cell:
+        if name in self._cells:
+            return self._cells[name]
+        if name in vars(self):
+            return vars(self)[name]
+        raise KeyError(name)
+
+    if not TYPE_CHECKING:  # A type checker should still catch a misspelled field.
+
+        def __getattr__(self, name: str) -> Cell:
+            if name in vars(self).get("_cells", ()):
+                return self._cells[name]
+            raise AttributeError(f"{type(self).__name__} has no field {name!r}")
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Record):
     """A score with its uncertainty.
 
     Attributes
@@ -41,7 +66,7 @@ class Estimate:
     score : float
         The coefficient, or the difference of two.
     standard_error : float
-        The standard deviation of `distribution`, or the delta method's.
+        The standard deviation of `distribution`, or the delta method's or jackknife's.
     ci_lower, ci_upper : float
         The limits of the confidence interval.
     confidence_level : float
@@ -57,8 +82,8 @@ class Estimate:
         confidence_level`` when the interval leaves out zero. One that is only an upper
         bound prints as such.
     rater_effects : {"fixed", "random", "random biases"}
-        Whether the interval describes these raters, new ones, or new ones who differ
-        from these only in their biases.
+        Whether the interval describes these raters or new ones. "random biases" is
+        these raters with their biases taken as a sample, as the ICC's F interval has it.
     name : str
         The coefficient in full, with its weights or form.
     bands : str or None
@@ -85,6 +110,7 @@ class Estimate:
     rater_effects: Literal["fixed", "random", "random biases"] = "fixed"
     name: str = ""
     bands: Bands | None = "landis_koch"
+    _in_units: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.distribution is not None:
@@ -130,13 +156,41 @@ class Estimate:
         return next(reached, "undefined")
 
     def __repr__(self) -> str:
-        name = self.name + " difference" * (self.pvalue is not None)
-        parts = [f"{name} {self.score:.3f}".strip()]
+        name = self.name
+        if self.pvalue is not None:
+            name = f"{name.removesuffix(' difference')} difference"
+        score, lower, upper = (
+            number_text(Amount(x) if self._in_units else x, 3)
+            for x in (self.score, self.ci_lower, self.ci_upper)
+        )
+        parts = [f"{name} {score}".strip()]
         if self.method is not None:
-            limits = f"[{self.ci_lower:.3f}, {self.ci_upper:.3f}]"
-            parts.append(f"{100 * self.confidence_level:g}% CI {limits}")
+            parts.append(f"{100 * self.confidence_level:g}% CI [{lower}, {upper}]")
             parts += [] if self.pvalue is None else [pvalue_statement(self.pvalue)]
             parts.append(self.method)
         parts += [plural(self.n_items, "item"), plural(self.n_raters, "rater")]
         parts += [] if self.method is None else [self.rater_effects]
         return f"Estimate({', '.join(parts)})"
+
+
+class Row(dict[str, Cell]):
+    """The cells of one row."""
+
+    def __init__(
+        self, cells: Mapping[str, Cell], estimate: Estimate | None = None
+    ) -> None:
+        super().__init__(cells)
+        self._estimate = estimate
+
+    def __getattr__(self, name: str) -> Cell:
+        if name not in self:
+            raise AttributeError(f"The row has no {name!r}, but {listed(self, 20)}")
+        return self[name]
+
+    def interpret(self, scale: Bands | None = None) -> str:
+        """As `Estimate.interpret`."""
+        if self._estimate is None:
+            raise ValueError(
+                "No conventional bands suit this row, which has no coefficient."
+            )
+        return self._estimate.interpret(scale)

@@ -4,7 +4,7 @@ import html
 from collections.abc import Mapping, Sequence
 from numbers import Number
 
-from sk_agreement._results.pvalues import pvalue_text
+from sk_agreement._results.rounding import number_text, pvalue_text
 from sk_agreement._types import Cell
 
 _MOST_ROWS, _ROWS_AT_EACH_END = 40, 10
@@ -44,7 +44,7 @@ def is_computed(column: str, value: object) -> bool:
 def _cell(column: str, value: Cell) -> str:
     if not is_computed(column, value):
         return as_text(value)
-    return pvalue_text(value) if column.endswith("pvalue") else f"{value:z.3f}"
+    return pvalue_text(value) if column.endswith("pvalue") else number_text(value, 3)
 
 
 def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
@@ -64,7 +64,7 @@ def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
 
 
 def laid_out(rows: Sequence[Sequence[str]], numeric: Sequence[bool], style: str) -> str:
-    """Cells of text, under their header, in one of tabulate's formats."""
+    """Sheet of text, under their header, in one of tabulate's formats."""
     from tabulate import tabulate  # Too slow to import for a plain score.
 
     # As a header, the first row of plain text would be padded for no gain.
@@ -93,4 +93,6 @@ def html_table(columns: Columns, title: str) -> str:
 
 def is_result(column: str, values: Sequence[Cell]) -> bool:
     """Whether a column holds numbers that were computed."""
-    return column not in _USERS_OWN and all(isinstance(x, Number) for x in values)
+    return column not in _USERS_OWN and all(
+        isinstance(x, Number | None) for x in values
+    )

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -10,8 +10,9 @@ import numpy as np
 from sk_agreement._common import check_count, listed
 from sk_agreement._data.ids import refuse_repeats
 from sk_agreement._data.indexing import first_positions
+from sk_agreement._data.labels import is_numeral
 from sk_agreement._results.formatting import Columns, full_text, is_computed, laid_out
-from sk_agreement._results.pvalues import Bound
+from sk_agreement._results.rounding import Bound, number_text
 from sk_agreement._types import Cell, Id
 
 Keys: TypeAlias = str | Sequence[str] | None
@@ -22,11 +23,55 @@ _BRACKETS = [
     ("difference", "difference_ci_lower", "difference_ci_upper"),
     ("difference", "ci_lower", "ci_upper"),
     ("rank", "best_rank", "worst_rank"),
+    ("sem", "sem_lower", "sem_upper"),
 ]
-_MARKDOWN_SYNTAX = re.compile(r"[\\`*_|\[\]~$]")
+# Headers that are not just their column's name in words.
+_HEADERS = {
+    "n_items": "Items",
+    "n_raters": "Raters",
+    "n_ratings": "Ratings",
+    "pvalue": "p",
+    "adjusted_pvalue": "Adjusted p",
+    "model_a": "Model A",
+    "model_b": "Model B",
+    "rater_a": "Rater A",
+    "rater_b": "Rater B",
+    "df1": "df1",
+    "df2": "df2",
+    "sem": "SEM",
+}
+# GitHub links a bare address, and then shows its backslashes, unless the colon or the
+# dot that starts it is escaped too.
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_|\[\]~$]|:(?=//)|(?<=www)\.")
+_SPREADSHEET_FORMULA = re.compile(r"[=+@-].")
+_LATEX_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[`!?])(?=`)|(?<=')(?=')|(?<=,)(?=,)")
+# pdfLaTeX stops at these unless they are set as maths.
+_SIGNS = r"< > \geq \leq \neq \approx \pm \rightarrow \infty \times - \mu \Delta"
+_GREEK = r"\alpha \beta \gamma \delta \kappa \lambda \mu \pi \rho \sigma \tau \chi"
+_LATEX_MATHS = dict(
+    zip("<>≥≤≠≈±→∞×−µΔαβγδκλμπρστχ", f"{_SIGNS} {_GREEK}".split(), strict=True)  # noqa: RUF001
+)
+_LATEX = str.maketrans(
+    {sign: rf"\ensuremath{{{maths}}}" for sign, maths in _LATEX_MATHS.items()}
+    | {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "|": r"\textbar{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\^{}",
+    }
+)
 
 
-class Cells(NamedTuple):
+class Best(str):
+    """A cell to set in bold."""
+
+
+def header_of(column: str) -> str:
+    return _HEADERS.get(column) or column.replace("_", " ").capitalize()
+
+
+class Sheet(NamedTuple):
     """Columns under their headers, and which of them hold results, not names."""
 
     columns: dict[str, list[Cell]]
@@ -54,7 +99,7 @@ def _text(column: str, value: Cell, digits: int) -> str:
     if value != value:
         return ""
     if not column.endswith("pvalue"):
-        return f"{value:z.{digits}f}"
+        return number_text(value, digits)
     places = max(digits, 3)
     if value < 10**-places:
         return f"<{10**-places:.{places}f}"
@@ -87,7 +132,8 @@ def pivoted(
     down: list[str],
     across: list[str],
     empty: Cell,
-) -> Cells:
+    header: Callable[[str], str] = str,
+) -> Sheet:
     """`keys` place each of the `values`, and `labels` is what to show for them."""
 
     def lines(names: list[str]) -> tuple[list[int], list[int]]:
@@ -109,43 +155,62 @@ def pivoted(
     for at, value in enumerate(values):
         grid[column[at]][row[at]] = value
     headers = [
-        full_text(tuple(labels[n][at] for n in across)) or "score"
+        full_text(tuple(labels[n][at] for n in across)) or header("score")
         for at in first_columns
     ]
-    refuse_repeats([*down, *headers], "The pivoted table's header")
-    stub = {name: [labels[name][at] for at in first_rows] for name in down}
-    return Cells(
+    refuse_repeats([*map(header, down), *headers], "The pivoted table's header")
+    stub = {header(name): [labels[name][at] for at in first_rows] for name in down}
+    return Sheet(
         stub | dict(zip(headers, grid, strict=True)),
         [False] * len(stub) + [True] * len(grid),
     )
 
 
-def _rows(cells: Cells) -> list[Sequence[str]]:
-    return [list(cells.columns), *zip(*cells.columns.values(), strict=True)]
+def _escaped(
+    cells: Sheet, name: Callable[[str], str], result: Callable[[str], str]
+) -> list[Sequence[str]]:
+    """The header and the rows, with users' names and our results each made safe."""
+    columns = [
+        [name(header), *map(result if is_result else name, column)]
+        for (header, column), is_result in zip(
+            cells.columns.items(), cells.results, strict=True
+        )
+    ]
+    return list(zip(*columns, strict=True))
 
 
-def latex(cells: Cells) -> str:
-    header, *body = _rows(cells)
+def latex(cells: Sheet) -> str:
+    def escaped(cell: str) -> str:
+        text = _LATEX_LIGATURE.sub("{}", cell.translate(_LATEX))
+        # After the end of a row, a bracket or a star would be read as an option.
+        text = re.sub(r"^[\[*]", r"{\g<0>}", text)
+        return rf"\textbf{{{text}}}" if isinstance(cell, Best) else text
+
+    header, *body = _escaped(cells, escaped, escaped)
     # Without a row, tabulate would declare no columns.
     text = laid_out(
-        [header, *(body or [[""] * len(header)])], cells.results, "latex_booktabs"
+        [header, *(body or [[""] * len(header)])], cells.results, "latex_raw"
     )
-    # tabulate leaves these: a bar prints as a dash, and after the end of a row a
-    # bracket or a star is read as an option.
-    text = text.replace("|", r"\textbar{}")
-    return re.sub(r"(?m)^( +)([\[*])", r"\1{\2}", text)
+    rules = iter([r"\toprule", r"\midrule", r"\bottomrule"])
+    return re.sub(r"(?m)^\\hline$", lambda _: next(rules), text)
 
 
-def markdown(cells: Cells) -> str:
-    def escaped(text: str) -> str:
+def markdown(cells: Sheet) -> str:
+    def name(text: str) -> str:
         return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", html.escape(text, quote=False))
 
-    header, *body = _rows(cells)
-    body = [
-        [
-            x if result else escaped(x)
-            for x, result in zip(row, cells.results, strict=True)
-        ]
-        for row in body
-    ]
-    return laid_out([list(map(escaped, header)), *body], cells.results, "pipe")
+    def result(text: str) -> str:
+        return f"**{text}**" if isinstance(text, Best) else text
+
+    return laid_out(_escaped(cells, name, result), cells.results, "pipe")
+
+
+def spreadsheet(cells: Sheet) -> dict[str, Sequence[str]]:
+    """An apostrophe tells a spreadsheet that a name such as =1+1 is no formula."""
+
+    def name(text: str) -> str:
+        is_formula = _SPREADSHEET_FORMULA.match(text) and not is_numeral(text)
+        return f"'{text}" if is_formula else text
+
+    header, *body = _escaped(cells, name, str)
+    return {title: [row[at] for row in body] for at, title in enumerate(header)}

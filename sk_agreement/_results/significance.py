@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sk_agreement._results.pvalues import pvalue_statement
+from sk_agreement._results.estimate import Record
+from sk_agreement._results.rounding import pvalue_statement
 from sk_agreement._results.table import AgreementTable
 from sk_agreement._types import Array, Backend, Label, NativeFrame
 
@@ -20,25 +21,32 @@ class PermutationResult:
         least as high. If none does, it is only a bound, and prints as one.
     null_distribution : ndarray of shape (n_resamples,)
         The scores of the permutations.
+    n_resamples : int
+        The number of permutations, each a real shuffle.
 
     Examples
     --------
     >>> from sk_agreement import permutation_test
     >>> permutation_test("cohen", [[0, 0], [1, 1]] * 20, n_resamples=99)
-    PermutationResult(score=1.000, p<=0.01)
+    PermutationResult(score=1.000, p<=0.01, 99 shuffles)
     """
 
     score: float
     pvalue: float
     null_distribution: Array = field(compare=False)
 
+    @property
+    def n_resamples(self) -> int:
+        """The number of permutations."""
+        return len(self.null_distribution)
+
     def __repr__(self) -> str:
         pvalue = pvalue_statement(self.pvalue)
-        return f"PermutationResult(score={self.score:.3f}, {pvalue})"
+        return f"PermutationResult(score={self.score:.3f}, {pvalue}, {self.n_resamples:,} shuffles)"
 
 
 @dataclass(frozen=True, repr=False)
-class AltTestResult:
+class AltTestResult(Record):
     """The result of `alt_test`.
 
     Attributes

@@ -1,15 +1,18 @@
 """The one type of every table that the library returns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import chain
+from typing import NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
-from sk_agreement._common import listed, shown
+from sk_agreement._common import check_flag, listed, shown
 from sk_agreement._results import paper
 from sk_agreement._results.dataframes import make_frame
-from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.estimate import Estimate, Record, Row
 from sk_agreement._results.formatting import (
     Columns,
     full_text,
@@ -18,14 +21,53 @@ from sk_agreement._results.formatting import (
     text_table,
 )
 from sk_agreement._results.paper import Keys
+from sk_agreement._results.rounding import Amount
 from sk_agreement._types import Backend, Cell, Id, NativeFrame
+
+# Shown only where there are intervals.
+_OF_INTERVALS = (
+    "standard_error",
+    "method",
+    "best_rank",
+    "worst_rank",
+    "sem_lower",
+    "sem_upper",
+    "ci_lower",
+    "ci_upper",
+    "difference_ci_lower",
+    "difference_ci_upper",
+)
+# Always in the data's units, and so where the row's estimate is.
+_AMOUNTS = ("bias", "sem", "sem_lower", "sem_upper", "mdc")
+_ESTIMATED = ("score", "difference", "standard_error", "ci_lower", "ci_upper")
+
+
+class MetricName(NamedTuple):
+    """What a paper calls a row's metric, without and with its options."""
+
+    title: str
+    full: str
+
+    @property
+    def options(self) -> str:
+        return self.full.partition("(")[2].removesuffix(")")
+
+
+class Layout(TypedDict, total=False):
+    """The keywords of `AgreementTable`, for its subclasses to pass on."""
+
+    estimates: Sequence[Estimate]
+    records: Sequence[Record]
+    names: Sequence[MetricName]
+    headers: Mapping[str, str]
 
 
 class AgreementTable(Mapping[Id, Cell]):
     """A read-only table of results, which prints aligned and shows in notebooks.
 
     It maps each row's key (a metric, model, rater, label or item; a tuple if several
-    columns make the key) to that row: an `Estimate` in a report, else a dict.
+    columns make the key) to that row: an `Estimate` in a report, else a dict. Either
+    answers both ``row.score`` and ``row["score"]``, and has ``interpret()``.
 
     Attributes
     ----------
@@ -51,14 +93,35 @@ class AgreementTable(Mapping[Id, Cell]):
         *,
         main_column: str = "score",
         printed: Sequence[str] | None = None,
-        estimates: Sequence[object] | None = None,
-        full_names: Sequence[tuple[str, str]] = (),
+        estimates: Sequence[Estimate] = (),
+        records: Sequence[Record] = (),
+        names: Sequence[MetricName] = (),
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         self.key_columns, self.title = tuple(key_columns), title
-        self._columns, self._main, self._estimates = columns, main_column, estimates
-        # For a report: each row's coefficient, without and with its options.
-        self._full_names = full_names
-        self._printed = {name: columns[name] for name in printed or columns}
+        self._columns, self._main = columns, main_column
+        # For each row: its estimate, the result that stands for it, and its metric.
+        self._estimates, self._records, self._names = estimates, records, names
+        self._printed_names, self._headers = printed or columns, headers or {}
+
+    @cached_property
+    def _printed(self) -> Columns:
+        estimates = self._estimates
+        has_intervals = not estimates or any(each.method for each in estimates)
+        in_units = [each._in_units for each in estimates]
+        printed = {}
+        for name in self._printed_names:
+            values = self._columns[name]
+            if name in _AMOUNTS:
+                values = list(map(Amount, values))
+            elif name in _ESTIMATED and any(in_units):
+                values = [
+                    Amount(x) if own else x
+                    for x, own in zip(values, in_units, strict=True)
+                ]
+            if has_intervals or name not in _OF_INTERVALS:
+                printed[name] = values
+        return printed
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -141,20 +204,23 @@ class AgreementTable(Mapping[Id, Cell]):
         1     1        0.0          2          1
         """
         if formatted:
-            return make_frame(
-                self._for_a_paper(index, columns, digits).columns, backend
-            )
+            cells = self._for_a_paper(index, columns, digits)
+            return make_frame(paper.spreadsheet(cells), backend)
         if index is None and columns is None:
             return make_frame(self._columns, backend)
-        keys = {name: self._columns[name] for name in self.key_columns}
         down, across = paper.pivot_keys(index, columns, self.key_columns)
-        cells = paper.pivoted(
-            keys, keys, self._columns[self._main], down, across, np.nan
-        )
+        data = self._with_baseline(self._columns, "human_score")
+        keys = {name: data[name] for name in self.key_columns}
+        cells = paper.pivoted(keys, keys, data[self._main], down, across, np.nan)
         return make_frame(cells.columns, backend)
 
     def to_latex(
-        self, *, index: Keys = None, columns: Keys = None, digits: int = 2
+        self,
+        *,
+        index: Keys = None,
+        columns: Keys = None,
+        digits: int = 2,
+        bold_best: bool = False,
     ) -> str:
         """A ``tabular`` for the booktabs package, with names escaped.
 
@@ -164,7 +230,9 @@ class AgreementTable(Mapping[Id, Cell]):
             Key columns to pivot into the rows and the columns. Each cell is then a
             score.
         digits : int
-            The decimal places.
+            The decimal places. Amounts in the data's units keep three digits.
+        bold_best : bool
+            In a leaderboard, mark each score that no other model beats significantly.
 
         Returns
         -------
@@ -177,10 +245,15 @@ class AgreementTable(Mapping[Id, Cell]):
         >>> print(table.to_latex(index="rater_a").splitlines()[4])
          A\\_1 & 0.40 \\\\
         """
-        return paper.latex(self._for_a_paper(index, columns, digits))
+        return paper.latex(self._for_a_paper(index, columns, digits, bold_best))
 
     def to_markdown(
-        self, *, index: Keys = None, columns: Keys = None, digits: int = 2
+        self,
+        *,
+        index: Keys = None,
+        columns: Keys = None,
+        digits: int = 2,
+        bold_best: bool = False,
     ) -> str:
         """A Markdown table, with names escaped.
 
@@ -190,7 +263,9 @@ class AgreementTable(Mapping[Id, Cell]):
             Key columns to pivot into the rows and the columns. Each cell is then a
             score.
         digits : int
-            The decimal places.
+            The decimal places. Amounts in the data's units keep three digits.
+        bold_best : bool
+            In a leaderboard, mark each score that no other model beats significantly.
 
         Returns
         -------
@@ -203,51 +278,82 @@ class AgreementTable(Mapping[Id, Cell]):
         >>> print(table.to_markdown(index="rater_a").splitlines()[2])
         | A | 0.40 |
         """
-        return paper.markdown(self._for_a_paper(index, columns, digits))
+        return paper.markdown(self._for_a_paper(index, columns, digits, bold_best))
 
     def _key_labels(self, shared: bool = False) -> dict[str, Sequence[Cell]]:
-        """The key columns, with coefficients in full.
+        """The key columns, with metrics in full.
 
-        If rows of one metric are to have a `shared` label, it omits options that
-        differ.
+        If the rows of one metric are to have a `shared` label, options that differ
+        between them move to their targets.
         """
         labels = {name: self._columns[name] for name in self.key_columns}
-        if self._full_names:
-            variants = defaultdict(set)
-            for metric, (_, full) in zip(
-                labels["metric"], self._full_names, strict=True
-            ):
-                variants[metric].add(full)
-            labels["metric"] = [
-                title if shared and len(variants[metric]) > 1 else full
-                for metric, (title, full) in zip(
-                    labels["metric"], self._full_names, strict=True
-                )
+        if not self._names:
+            return labels
+        rows = list(zip(labels["metric"], self._names, strict=True))
+        n_variants = Counter(metric for metric, _ in set(rows))
+        differs = [shared and n_variants[metric] > 1 for metric, _ in rows]
+        labels["metric"] = [
+            name.title if own else name.full
+            for name, own in zip(self._names, differs, strict=True)
+        ]
+        if any(differs):
+            notes: dict[Id, dict[str, None]] = defaultdict(dict)
+            for at in np.flatnonzero(differs).tolist():
+                own = self._columns["level"][at], self._names[at].options
+                notes[labels["target"][at]] |= dict.fromkeys(filter(None, own))
+            labels["target"] = [
+                f"{full_text(target)} ({', '.join(notes[target])})"
+                for target in labels["target"]
             ]
         return labels
 
-    def _for_a_paper(self, index: Keys, columns: Keys, digits: int) -> paper.Cells:
-        if index is None and columns is None:
-            # A full name says the weights, and an interval the standard error.
-            own = {
-                k: v
-                for k, v in self._printed.items()
-                if k not in ("weights", "standard_error")
-            }
-            texts = paper.formatted(own | self._key_labels(), digits)
-            return paper.Cells(texts, [is_result(name, own[name]) for name in texts])
+    def _with_baseline(self, columns: Columns, name: str) -> Columns:
+        """For a pivot: the human score of each group, as one more model's."""
+        if "human_score" not in columns:
+            return columns
+        groups = columns.get("group", [None] * len(self))
+        of_group = dict(zip(groups, columns["human_score"], strict=True))
+        baseline = {
+            "group": of_group,
+            "model": [name] * len(of_group),
+            "score": of_group.values(),
+        }
+        return {
+            key: [*columns[key], *baseline[key]] for key in baseline if key in columns
+        }
+
+    def _for_a_paper(
+        self, index: Keys, columns: Keys, digits: int, bold_best: bool = False
+    ) -> paper.Sheet:
+        def header(name: str) -> str:
+            return self._headers.get(name) or paper.header_of(name)
+
+        # A full name says the weights, and an interval the standard error.
+        omitted = "weights", "standard_error"
+        own = {name: x for name, x in self._printed.items() if name not in omitted}
+        is_pivot = index is not None or columns is not None
+        texts = paper.formatted(own | self._key_labels(shared=is_pivot), digits)
+        check_flag("bold_best", bold_best)
+        if bold_best:
+            texts["score"] = self._with_best_marked(texts)
+        if not is_pivot:
+            results = [is_result(name, own[name]) for name in texts]
+            return paper.Sheet({header(name): x for name, x in texts.items()}, results)
         down, across = paper.pivot_keys(index, columns, self.key_columns)
-        keys = {name: self._columns[name] for name in self.key_columns}
-        labels = self._key_labels(shared=True)
-        if labels != self._key_labels() and "target" in keys:
-            # The level then tells which variant of the coefficient each target has.
-            pairs = zip(keys["target"], self._columns["level"], strict=True)
-            labels["target"] = [
-                f"{full_text(target)} ({level})" for target, level in pairs
-            ]
-        names = {name: list(map(full_text, own)) for name, own in labels.items()}
-        values = paper.formatted(self._printed, digits)[self._main]
-        return paper.pivoted(keys, names, values, down, across, "")
+        keys, labels = (
+            self._with_baseline(x, "Human score") for x in (self._columns, texts)
+        )
+        keys = {name: keys[name] for name in self.key_columns}
+        return paper.pivoted(keys, labels, labels[self._main], down, across, "", header)
+
+    def _with_best_marked(self, texts: Columns) -> list[str]:
+        if "best_rank" not in self._printed:
+            raise ValueError(
+                "bold_best needs tests between the models, which this table lacks. "
+                "Use compare_models with a method, or leave it out."
+            )
+        cells = zip(texts["score"], self._columns["best_rank"], strict=True)
+        return [paper.Best(text) if rank == 1 else text for text, rank in cells]
 
     @cached_property
     def _row_of(self) -> dict[Id, int]:
@@ -260,9 +366,10 @@ class AgreementTable(Mapping[Id, Cell]):
                 f"{listed(self._row_of)}. For a column, use .column(name)."
             )
         at = self._row_of[key]
-        if self._estimates is not None:
-            return self._estimates[at]
-        return {name: column[at] for name, column in self._columns.items()}
+        cells = {name: column[at] for name, column in self._columns.items()}
+        if self._records:
+            return replace(self._records[at], _cells=cells)
+        return Row(cells, self._estimates[at] if self._estimates else None)
 
     def __iter__(self) -> Iterator[Id]:
         parts = [self._columns[name] for name in self.key_columns]
@@ -285,7 +392,8 @@ class ModelComparison(AgreementTable):
     ----------
     pairs : AgreementTable
         The columns `model_a`, `model_b`, `difference` (a minus b), `ci_lower`,
-        `ci_upper`, `pvalue` and `adjusted_pvalue`. The intervals are not adjusted.
+        `ci_upper`, `pvalue`, `adjusted_pvalue` and `n_items`. The intervals are not
+        adjusted.
 
     Examples
     --------
@@ -295,7 +403,16 @@ class ModelComparison(AgreementTable):
     [('a', 'b')]
     """
 
-    pairs: AgreementTable
+    def __init__(
+        self,
+        columns: Columns,
+        keys: Sequence[str],
+        title: str,
+        pairs: AgreementTable,
+        **layout: Unpack[Layout],
+    ) -> None:
+        super().__init__(columns, keys, title, **layout)
+        self.pairs = pairs
 
 
 class IccReport(AgreementTable):
@@ -304,8 +421,9 @@ class IccReport(AgreementTable):
     Attributes
     ----------
     variances : dict
-        The "item", "rater" and "error" variances of the two-way model, in the ratings'
-        units squared. An estimate near zero can be negative.
+        The "item", "rater" and "error" variances of the two-way model, and with
+        replicates the "interaction", in the ratings' units squared. An estimate near
+        zero can be negative.
 
     Examples
     --------
@@ -315,16 +433,34 @@ class IccReport(AgreementTable):
     0.35
     """
 
-    variances: dict[str, float]
+    def __init__(
+        self,
+        columns: Columns,
+        title: str,
+        variances: dict[str, float],
+        **layout: Unpack[Layout],
+    ) -> None:
+        super().__init__(columns, ["form"], title, **layout)
+        self.variances = variances
+
+    def __getitem__(self, key: Id) -> Cell:
+        """Shrout and Fleiss's "2,1" and "3,k" find "A,1" and "C,k"."""
+        if isinstance(key, str):
+            key = key.replace(" ", "").replace("2,", "A,").replace("3,", "C,")
+        return super().__getitem__(key)
 
 
-def estimate_columns(
-    estimates: Sequence[Estimate], *names: str
+def estimate_cells(estimate: Estimate) -> dict[str, Cell]:
+    return {
+        "score": estimate.score,
+        "ci_lower": estimate.ci_lower,
+        "ci_upper": estimate.ci_upper,
+    }
+
+
+def columns_of(
+    rows: Sequence[Mapping[str, Cell]], *first: str
 ) -> dict[str, list[Cell]]:
-    """Some fields of the estimates, as columns."""
-    return {name: [getattr(each, name) for each in estimates] for name in names}
-
-
-def columns_of(rows: Sequence[Mapping[str, Cell]]) -> dict[str, list[Cell]]:
-    """Rows that have the same keys, as columns."""
-    return {name: [row[name] for row in rows] for name in rows[0]}
+    """Rows as columns, of which these come `first`. A cell that a row lacks is NaN."""
+    names = dict.fromkeys(chain(first, *rows))
+    return {name: [row.get(name, np.nan) for row in rows] for name in names}

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from sk_agreement._coefficients.base import Coefficient
-from sk_agreement._coefficients.metric import Metric
+from sk_agreement._coefficients.base import Coefficient, Metric
 from sk_agreement._coefficients.scoring import (
     check_design,
     distortion,
     score,
     score_measurements,
     usable,
+    why_undefined,
 )
 from sk_agreement._common import warn
 from sk_agreement._data.ratings import Ratings, Table
-from sk_agreement._inference.estimates import undefined_score
-from sk_agreement._input.measurements import read_measurements
-from sk_agreement._input.prepare import prepare
+from sk_agreement._inference.warning_log import WarningLog
+from sk_agreement._input.prepare.pipeline import prepare
+from sk_agreement._input.read.continuous import read_measurements
 from sk_agreement._tasks.registry import checked_metric
 from sk_agreement._types import PerItem, Values
 
@@ -47,7 +47,9 @@ def score_ratings(metric: Metric, ratings: Ratings) -> float:
     check_design(metric.coefficient, used)
     value = score(metric.coefficient, used)
     if value != value:
-        return undefined_score(metric, used)
+        with WarningLog() as log:
+            log.undefined(metric.coefficient.title, why_undefined(used))
+        return metric.replace_undefined_by
     if caveat := distortion(metric.coefficient, used):
         warn(caveat)
     return value

@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
 
-from sk_agreement._coefficients.weights import SET_DISTANCES
+from sk_agreement._coefficients.formulas.alpha import Krippendorff
+from sk_agreement._coefficients.weights import SET_DISTANCES, option_name
 from sk_agreement._common import listed, shown
-from sk_agreement._data.ratings import Table
-from sk_agreement._inference.settings import BOOTSTRAP_METHODS, Settings
+from sk_agreement._data.ids import row_key
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import ScaleUse
+from sk_agreement._inference.definitions import Score
+from sk_agreement._inference.estimands import Estimand
+from sk_agreement._inference.estimator import AnyMetric, scores_by_group
+from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
-from sk_agreement._input.shapes import dimensions, is_row
-from sk_agreement._results.table import AgreementTable, estimate_columns
-from sk_agreement._tasks.report_rows import rows_of_target
+from sk_agreement._input.prepare.pipeline import prepare, prepare_each
+from sk_agreement._input.read.native import dimensions, is_row, native
+from sk_agreement._results.table import AgreementTable
+from sk_agreement._tasks.registry import name_for_a_paper
+from sk_agreement._tasks.report_metrics import Choice
 from sk_agreement._types import (
     Cell,
     Id,
     Level,
+    Levels,
     Method,
     Metrics,
     Missing,
@@ -34,11 +42,11 @@ def agreement_report(
     y2: PerItem | None = None,
     *,
     metrics: Metrics | None = None,
-    level: Level | Mapping[Id, Level] = "nominal",
+    level: Level | Levels = "nominal",
     labels: Values | None = None,
     by: PerItem | None = None,
-    missing: Missing = "raise",
-    method: Method | Literal["analytic"] | None = "auto",
+    missing: Missing = "auto",
+    method: Method | None = "auto",
     groups: PerItem | None = None,
     rater_effects: RaterEffects = "auto",
     sample_weight: PerItem | None = None,
@@ -71,20 +79,20 @@ def agreement_report(
         The scale, from lowest to highest. Other ratings count as missing, with a
         warning. By default a categorical's categories, else the labels seen.
     by : array-like of shape (n_items,), optional
-        Report on the items of each value apart, on the scale of all. A group that
-        is too small or undefined gets a row of NaN and a warning.
-    missing : {"raise", "drop", "worst"}
-        Skipping hard items flatters a model, so a missing prediction raises. "drop"
-        uses the items that all models answered, and "worst" scores a refusal as the
-        label furthest from the item's ratings.
+        Report on the items of each value apart, on the scale of all. What a group is
+        too small for is NaN, with a warning.
+    missing : {"auto", "raise", "drop", "worst"}
+        A missing prediction raises, since skipping hard items flatters a model; "raise"
+        also refuses a rater's gap. "drop" uses the items that all models answered, and
+        "worst" gives refusals the labels that score lowest.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
-        As in `bootstrap_ci`; "analytic" is `analytic_ci`, and None gives scores only.
+        As in `bootstrap_ci`. None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         Whether the interval describes these raters or new ones like them. "auto" is
-        "fixed", except that the ICC's A forms allow for raters' biases.
+        "fixed", except that the ICC's A forms are never narrower than their F interval.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -116,19 +124,12 @@ def agreement_report(
     ac1                0.701           0.072     0.558     0.843  analytic      100         2
     krippendorff       0.701           0.072     0.559     0.843  analytic      100         2
     """  # noqa: E501
-    methods = (*BOOTSTRAP_METHODS, "analytic", None)
     settings = Settings.checked(
-        method,
-        confidence_level,
-        n_resamples,
-        random_state,
-        progress,
-        rater_effects,
-        methods,
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
     if isinstance(metrics, Iterator):
         metrics = list(metrics)
-    given = {
+    given: dict[str, Raw] = {
         "y2": y2,
         "level": level,
         "labels": labels,
@@ -136,6 +137,7 @@ def agreement_report(
         "groups": groups,
         "sample_weight": sample_weight,
     }
+    given = {name: native(value) for name, value in given.items()}
     has_targets = _holds_targets(y1, level, options)
     targets: Raw = y1 if has_targets else {None: y1}
     keys = ["target"] * has_targets + ["group"] * (by is not None)
@@ -145,11 +147,79 @@ def agreement_report(
         for number, (target, table) in enumerate(targets.items()):
             own = _arguments_for(target, targets, given) if has_targets else given
             own_settings = settings.for_part(number) if has_targets else settings
+            # Where only some targets have a prediction, `missing` is about those.
+            own_missing = "auto" if own["y2"] is None and y2 is not None else missing
             with _naming(target):
-                rows += rows_of_target(
-                    target, table, own, metrics, missing, options, own_settings, log
+                chosen, prepared = _read(
+                    native(table), own, metrics, own_missing, options
                 )
+                rows += _rows(target, chosen, prepared, own["level"], own_settings, log)
     return _as_table(rows, keys, settings)
+
+
+def _read(
+    table: Table,
+    given: Mapping[str, Raw],
+    metrics: Metrics | None,
+    missing: Missing,
+    options: Mapping[str, object],
+) -> tuple[Mapping[str, AnyMetric], dict[str, Ratings]]:
+    """One target's metrics, and the ratings for each."""
+    per_item = {name: given[name] for name in ("y2", "by", "groups", "sample_weight")}
+
+    def read(use: ScaleUse) -> Ratings:
+        return prepare(table, use, missing=missing, merge="for an interval", **per_item)
+
+    labels = {} if given["labels"] is None else {"labels": given["labels"]}
+    choice = Choice(given["level"], {**options, **labels})
+    if metrics is None:
+        ratings = read(choice.default_use())
+        defaults = choice.defaults_for(ratings)
+        return defaults, dict.fromkeys(defaults, ratings)
+    chosen = choice.resolve(metrics, given["y2"])
+    uses = {name: metric.use for name, metric in chosen.items()}
+    return chosen, prepare_each(uses, read, has_y2=given["y2"] is not None)
+
+
+def _rows(
+    target: Id,
+    chosen: Mapping[str, AnyMetric],
+    prepared: Mapping[str, Ratings],
+    level: Level,
+    settings: Settings,
+    log: WarningLog,
+) -> Iterator[dict[str, Cell]]:
+    for group, name, (score,), own in scores_by_group(chosen, prepared, settings):
+        key = row_key(*(part for part in (target, group) if part is not None))
+        yield {
+            "target": target,
+            "group": group,
+            "metric": name,
+            "name": name_for_a_paper(name, chosen[name]),
+            "estimate": score.estimate(own, log, key),
+            **_describe(score, level),
+        }
+
+
+def _describe(score: Estimand, level: Level) -> dict[str, Cell]:
+    """The columns `level`, `weights` and `raters`."""
+    if not isinstance(score, Score):
+        return dict.fromkeys(("level", "weights", "raters"))
+    coefficient, used, weights = score.coefficient, score.items, None
+    raters = used.raters
+    if raters is not None and not used.codes.complete:
+        raters = [raters[at] for at in used.codes.active_raters().tolist()]
+    if isinstance(coefficient, Krippendorff):
+        level = coefficient.level
+    elif coefficient.weights_name is None:
+        weights = option_name(coefficient.weights)
+    elif level == "nominal":  # It has a level of its own, whatever the default.
+        level = "ordinal" if coefficient.on_ranks else "interval"
+    return {
+        "level": option_name(level),
+        "weights": weights,
+        "raters": raters and tuple(raters),
+    }
 
 
 def _holds_targets(y1: Raw, level: object, options: Mapping[str, object]) -> bool:
@@ -210,20 +280,21 @@ def _naming(target: Id) -> Iterator[None]:
 
 
 def _as_table(
-    rows: list[dict[str, Cell]],
-    keys: list[str],
-    settings: Settings,
+    rows: list[dict[str, Cell]], keys: list[str], settings: Settings
 ) -> AgreementTable:
     estimates = [row["estimate"] for row in rows]
 
     def described(*names: str) -> dict[str, list[Cell]]:
         return {name: [row[name] for row in rows] for name in names}
 
+    def estimated(*names: str) -> dict[str, list[Cell]]:
+        return {name: [each[name] for each in estimates] for name in names}
+
     columns = (
         described("metric")
-        | estimate_columns(estimates, *_NUMBERS)
+        | estimated(*_NUMBERS)
         | described("target", "group", "level", "weights")
-        | estimate_columns(estimates, "method", "n_items", "n_raters")
+        | estimated("method", "n_items", "n_raters")
         | described("raters")
     )
     levels = ", ".join(filter(None, dict.fromkeys(columns["level"])))
@@ -232,19 +303,18 @@ def _as_table(
     if settings.method is not None:
         title += f"{settings.caption} for {settings.which} raters"
     if any(each.rater_effects != "fixed" for each in estimates):
-        columns |= estimate_columns(estimates, "rater_effects")
+        columns |= estimated("rater_effects")
         printed += ["rater_effects"] * (settings.rater_effects == "auto")
     if forms := dict.fromkeys(e.name for e in estimates if e.name.startswith("ICC(")):
         title += f"; icc is {', '.join(forms)}"
     if not any(columns["weights"]):
         printed.remove("weights")
-    if settings.method is None:
-        printed = [name for name in printed if name not in (*_NUMBERS[1:], "method")]
     return AgreementTable(
         columns,
         [*keys, "metric"],
         title,
         printed=printed,
         estimates=estimates,
-        full_names=[row["names"] for row in rows],
+        records=estimates,
+        names=[row["name"] for row in rows],
     )

@@ -1,21 +1,22 @@
 """Which coefficients a report holds, and with which options."""
 
-from collections.abc import Collection, Mapping
-from functools import partial
-from typing import NamedTuple, cast
+from collections.abc import Mapping
+from functools import partial, reduce
+from typing import NamedTuple
 
-from sk_agreement._coefficients.alpha import Krippendorff
-from sk_agreement._coefficients.intraclass import Intraclass
-from sk_agreement._coefficients.kappa import PercentAgreement
-from sk_agreement._coefficients.metric import Metric
+from sk_agreement._coefficients.base import Metric
+from sk_agreement._coefficients.formulas.alpha import Krippendorff
+from sk_agreement._coefficients.formulas.intraclass import Intraclass
 from sk_agreement._coefficients.scoring import check_design, distortion, usable
-from sk_agreement._common import listed
+from sk_agreement._common import listed, shown
 from sk_agreement._data.ratings import Ratings, count_raters
-from sk_agreement._data.scale import Scale, ScaleUse
-from sk_agreement._input.scale_rules import fractions_among
-from sk_agreement._tasks.metrics import percent_agreement_score
-from sk_agreement._tasks.registry import by_name, resolve_all, unwrap
-from sk_agreement._types import Level, MetricName, Metrics, Raw, Weights
+from sk_agreement._data.scale import ScaleUse
+from sk_agreement._inference.black_box import BlackBox
+from sk_agreement._inference.estimator import AnyMetric
+from sk_agreement._input.checks.numbers import fractions_among
+from sk_agreement._tasks.registry import by_name, options_of_each, resolve, resolve_any
+from sk_agreement._tasks.scores import percent_agreement_score
+from sk_agreement._types import Level, Metrics, Raw, Weights
 
 _WEIGHTS_AT_LEVEL: dict[Level, Weights] = {
     "nominal": None,
@@ -27,55 +28,49 @@ _WEIGHTS_AT_LEVEL: dict[Level, Weights] = {
 # scale: the longest in common use run from 0 to 20.
 _LONGEST_SCALE = 21
 _MEASURED = ("interval", "ratio")
+_PERCENT = ("percent_agreement", percent_agreement_score)
 
 
 class Choice(NamedTuple):
-    """The user's `metrics`, `level` and other options, for one target."""
+    """The user's `level` and other options, for one target."""
 
-    metrics: Metrics | None
     level: Level
     options: Mapping[str, object]
-    # The names among `metrics` that are no coefficients.
-    skipped: Collection[str] = ()
 
-    def use(self, labels: Scale | None) -> ScaleUse:
-        """What the metrics need of the scale, which is known before the ratings are."""
-        # The default's exact agreement is left out where it does not apply.
-        chosen = self._resolve(
-            self._weighted_rows() if self.metrics is None else self.metrics
-        )
-        if len({metric.use.probabilities for metric in chosen.values()}) > 1:
-            raise ValueError(
-                f"metrics lists {listed(chosen)}, but the soft-label score takes "
-                "probabilities and the others labels. Make a report for each kind."
-            )
-        uses = [metric.use for metric in chosen.values() if metric.labels is None]
-        flags = {
-            name: next(filter(None, (getattr(u, name) for u in uses)), default)
-            for name, default in ScaleUse._field_defaults.items()
-        }
-        if self.metrics is None and self.level in _MEASURED:
-            # A regressor need not hit the raters' values; `for_ratings` allows for it.
-            flags["whole_scale"] = False
-        return ScaleUse(**flags)._replace(labels=labels)
+    def default_use(self) -> ScaleUse:
+        """What the default rows need of the scale, before the ratings say which."""
+        # Exact agreement is left out where it does not apply, so it asks for nothing.
+        uses = [metric.use for metric in self._defaults(self._usual_rows()).values()]
+        # A regressor need not hit the raters' values; `defaults_for` allows for it.
+        use = reduce(ScaleUse.with_checks_of, uses)
+        return use._replace(whole_scale=self.level not in _MEASURED)
 
-    def for_ratings(self, ratings: Ratings) -> dict[str, Metric]:
-        if self.metrics is not None:
-            return self._resolve(self.metrics)
-        names = self._weighted_rows()
+    def defaults_for(self, ratings: Ratings) -> dict[str, Metric]:
+        agreement, *others = self._usual_rows()
+        names = [agreement]
         if self._weights is not None and not _are_measurements(ratings, self.level):
-            names.insert(0, "percent_agreement")
+            names = ["percent_agreement", agreement]
         if ratings.predictions or ratings.raters is not None:
             two = ratings.predictions or count_raters(ratings) <= 2
-            names.insert(-3, "cohen" if two else "conger")
+            names.append("cohen" if two else "conger")
+        names += others
         if self.level == "ordinal" and _is_complete_table(ratings):
             names.append("kendall")
         if self.level in _MEASURED:
             names.append("icc")
-        chosen = self._resolve(names)
+        elif "form" in self.options:
+            raise ValueError(
+                "form is an option of the ICC, which only the interval and ratio "
+                "levels report. Leave it out, or list 'icc' in metrics."
+            )
+        chosen = self._defaults(names)
         if ratings.scale.model_only is not None:
             chosen = {name: m for name, m in chosen.items() if not m.use.whole_scale}
-        if (icc := chosen.get("icc")) and "form" not in self.options:
+        if (
+            (icc := chosen.get("icc"))
+            and "form" not in self.options
+            and not ratings.predictions
+        ):
             try:
                 check_design(icc.coefficient, usable(icc.coefficient, ratings))
             except ValueError:  # The raters are unknown, or each rated too little.
@@ -86,6 +81,19 @@ class Choice(NamedTuple):
                 del chosen["conger"]
         return chosen
 
+    def resolve(self, metrics: Metrics, y2: Raw) -> dict[str, AnyMetric]:
+        each = self._with_options(metrics, self.options)
+        chosen = {
+            name: resolve_any(metric, own, y2) for name, (metric, own) in each.items()
+        }
+        if self.level != "nominal" and all(
+            isinstance(m, BlackBox) for m in chosen.values()
+        ):
+            raise ValueError(
+                f"level is {shown(self.level)}, but it means nothing to {listed(chosen)}. Leave it out."
+            )
+        return chosen
+
     @property
     def _weights(self) -> object:
         Krippendorff(self.level)  # checks the level
@@ -93,33 +101,36 @@ class Choice(NamedTuple):
             "weights", _WEIGHTS_AT_LEVEL.get(self.level, self.level)
         )
 
-    def _weighted_rows(self) -> list[MetricName]:
+    def _usual_rows(self) -> list[str]:
         """The default rows that any ratings get."""
         if self._weights is None:
             return ["percent_agreement", "fleiss", "ac1", "krippendorff"]
         return ["weighted_agreement", "fleiss", "ac2", "krippendorff"]
 
-    def _resolve(self, metrics: Metrics) -> dict[str, Metric]:
+    def _defaults(self, names: list[str]) -> dict[str, Metric]:
+        options = {
+            k: x for k, x in self.options.items() if k != "form" or "icc" in names
+        }
+        each = self._with_options(names, options)
+        return {name: resolve(metric, own) for name, (metric, own) in each.items()}
+
+    def _with_options(
+        self, metrics: Metrics, options: Mapping[str, object]
+    ) -> dict[str, tuple[object, dict[str, object]]]:
         defaults: dict[str, object] = {"level": self.level}
         if self._weights is not None:
             defaults["weights"] = self._weights
-        options = dict(self.options)
-        if self.metrics is None and "icc" not in cast(list[str], metrics):
-            options.pop("form", None)
-        named: dict[str, Raw] = {}
-        for name, metric in by_name(metrics).items():
-            if name in self.skipped:
-                continue
-            coefficient, own = unwrap(metric)
-            if coefficient is PercentAgreement and own.get("weights") is None:
+        given, named = by_name(metrics), {}
+        for name, metric in given.items():
+            is_exact = name == "percent_agreement" and len(given) > 1
+            if metric in _PERCENT and (is_exact or options.get("weights") is None):
                 # The level's weights go to the row weighted_agreement.
-                metric = partial(
-                    cast(Raw, percent_agreement_score), **own | {"weights": None}
-                )
+                metric = partial(percent_agreement_score, weights=None)
             elif name == "percent_agreement" and not isinstance(metrics, Mapping):
-                name = "weighted_agreement"
+                weights = getattr(metric, "keywords", options).get("weights")
+                name = name if weights is None else "weighted_agreement"
             named[name] = metric
-        return resolve_all(named, options, defaults)
+        return options_of_each(named, options, defaults)
 
 
 def _are_measurements(ratings: Ratings, level: Level) -> bool:

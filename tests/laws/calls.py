@@ -28,6 +28,7 @@ WITH_BLACK_BOX += ("compare_models",)
 def _data():
     rng = np.random.default_rng(7)
     table = simulate(rng, N_ITEMS, 9, n_labels=4, accuracy=0.6)
+    table[:, 3] = np.where(np.arange(N_ITEMS) % 2, table[:, 3], 1)  # A careless rater.
     panel, first, second = table[:, :4], table[:, 4], table[:, 5]
     return {
         **dict.fromkeys(("annotations", "ratings", "ratings_a", "pilot"), panel),
@@ -47,7 +48,7 @@ DATA = _data()
 _OTHERS = {
     **QUICK,
     "metric": "krippendorff",
-    "epsilon": 0.1,
+    "epsilon": 0.2,
     "min_items": 10,
     "paired": True,
     "width": 0.1,
@@ -89,7 +90,9 @@ class Call:
 
 
 def numbers_in(result):
-    if isinstance(result, ska.AgreementTable):
+    if isinstance(result, ska.PermutationResult):
+        yield from (result.score, result.pvalue, *result.null_distribution[:5])
+    elif isinstance(result, ska.AgreementTable):
         results = set(result.columns) - {*result.key_columns, "raters"}
         yield from numbers_in([result.column(name) for name in sorted(results)])
         yield from numbers_in(getattr(result, "pairs", ()))

@@ -20,7 +20,7 @@ OTHER_VALUES = {
     "average": "macro",
     "confidence_level": 0.8,
     "coverage": 0.8,
-    "epsilon": 0.3,
+    "epsilon": 0.05,
     "expected": 0.5,
     "form": "C,1",
     "greater_is_better": False,
@@ -28,7 +28,7 @@ OTHER_VALUES = {
     "labels": [1, 2, 3],
     "level": "interval",
     "method": "percentile",
-    "metric": "scott",
+    "metric": "percent_agreement",
     "metrics": ["scott"],
     "min_items": 100,
     "missing": "worst",
@@ -54,7 +54,7 @@ EXCEPTIONS = {
 }
 # What else a function needs before an option has anything to act on.
 _THREE_MODELS = {
-    "predictions": {"a": DATA["y2"], "b": DATA["y_pred_b"], "c": DATA["y1"]}
+    "predictions": {"a": DATA["y2"], "b": DATA["y_pred_b"], "c": np.append(DATA["y1"][:55], [1] * 5)}
 }
 SETTINGS = {
     ("compare_models", "adjust"): _THREE_MODELS,

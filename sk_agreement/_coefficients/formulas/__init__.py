@@ -1,0 +1,1 @@
+"""The coefficients themselves, one family to a file."""

@@ -1,0 +1,81 @@
+"""From a metric of either kind, and prepared ratings, to what can be estimated."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TypeAlias, cast
+
+from sk_agreement._coefficients.base import Metric
+from sk_agreement._coefficients.distances import Distance
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._inference.black_box import BlackBox, Called, Calls
+from sk_agreement._inference.definitions import Difference, Score
+from sk_agreement._inference.estimands import Estimand
+from sk_agreement._inference.new_raters import require_raters
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.views import View
+from sk_agreement._types import Id
+
+AnyMetric: TypeAlias = Metric | BlackBox
+
+
+class Estimator:
+    """One metric's scores on the parts of some ratings: their groups, and models."""
+
+    def __init__(self, metric: AnyMetric, ratings: Ratings, settings: Settings) -> None:
+        self.metric, self.ratings = metric, ratings
+        if isinstance(metric, Metric):
+            check_rater_effects(ratings, settings)
+
+    @cached_property
+    def _distance(self) -> Distance | None:
+        """The one that serves every part, unless models bring labels of their own."""
+        ratings = self.ratings
+        has_parts = ratings.by is not None or len(ratings.models) > 1
+        if (
+            not (has_parts and ratings.n_rows and ratings.scale.size)
+            or ratings.scale.model_only is not None
+        ):
+            return None
+        return cast(Metric, self.metric).coefficient.distance(ratings.scale)
+
+    def scores(
+        self, part: Ratings, settings: Settings, view: View | None = None
+    ) -> list[Score] | list[Called]:
+        """Each model's score on a part or, without models, the raters' one."""
+        metric, models = self.metric, range(len(part.predictions))
+        if isinstance(metric, BlackBox):
+            calls = Calls(metric, part, settings)
+            return [Called(calls, model) for model in models]
+        own = [part.of_models(model) for model in models] or [part]
+        return [Score(metric, ratings, view, self._distance) for ratings in own]
+
+
+def scores_by_group(
+    metrics: Mapping[str, AnyMetric],
+    prepared: Mapping[str, Ratings],
+    settings: Settings,
+) -> Iterator[tuple[Id, str, list[Score] | list[Called], Settings]]:
+    """Each `by` group and metric, its scores, and the settings that it draws with."""
+    estimators = {
+        name: Estimator(metrics[name], prepared[name], settings) for name in metrics
+    }
+    # Metrics that share their ratings share the work of splitting them.
+    split = {id(ratings): ratings for ratings in prepared.values()}
+    parts = {key: ratings.by_group() for key, ratings in split.items()}
+    for group, _, own in settings.for_groups(next(iter(parts.values()))):
+        for name, estimator in estimators.items():
+            part = parts[id(estimator.ratings)][group]
+            yield group, name, estimator.scores(part, own), own
+
+
+def difference(first: Estimand, second: Estimand) -> Estimand:
+    """Of two of an `Estimator`'s scores on one part."""
+    if isinstance(first, Called):
+        return first.minus(cast(Called, second))
+    return Difference(cast(Score, first), cast(Score, second))
+
+
+def check_rater_effects(ratings: Ratings, settings: Settings) -> None:
+    """For the whole input of a table, whose rows would otherwise all be undefined."""
+    if settings.rater_effects == "random" and settings.method is not None:
+        require_raters(ratings)

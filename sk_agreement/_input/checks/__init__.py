@@ -1,0 +1,1 @@
+"""Rules that raise or warn, and change nothing."""

@@ -1,0 +1,58 @@
+"""Totals among counts, which would be read as one more label or item."""
+
+import numpy as np
+
+from sk_agreement._common import shown
+from sk_agreement._data.scale import Scale
+from sk_agreement._input.checks.headers import says_total
+from sk_agreement._types import Array, Id, Index
+
+# With this many rows, a line that is the sum of the others is no accident.
+_ENOUGH_ROWS = 5
+
+
+def _totals_among(counts: Array) -> Array:
+    """The columns that are, in every row, the sum of two or more others."""
+    if np.count_nonzero(counts.any(axis=0)) < 3:
+        return np.arange(0)
+    return np.flatnonzero((counts.sum(axis=1) == 2 * counts.T).all(axis=1))
+
+
+def refuse_totals(
+    counts: Array, header: list[Id] | None, index: "Index | None", labels: Scale | None
+) -> None:
+    """In label counts. A few rows can add up by chance, so there the name decides."""
+    enough = len(counts) >= _ENOUGH_ROWS
+    for at in _totals_among(counts).tolist():
+        column = header[at] if header else at
+        meant = labels is not None and (not header or column in labels.labels.tolist())
+        if not meant and (enough or says_total(column)):
+            raise ValueError(
+                f"Column {shown(column)} of counts is the total of the others. Drop "
+                "it, or list it in labels=[...] if it is a label."
+            )
+    ends_in_total = len(counts) - 1 in _totals_among(counts.T)
+    if ends_in_total and (enough or (index is not None and says_total(index[-1]))):
+        raise ValueError(
+            "The last row of counts is the total of the others. Drop it, or move it up "
+            "if it is an item."
+        )
+
+
+def refuse_margins(
+    counts: Array, header: list[Id] | None, index: "Index | None", labels: Scale | None
+) -> None:
+    """In a cross-tabulation."""
+    across, down = (
+        table.shape[1] > 2 and (2 * table[:, -1] == table.sum(axis=1)).all()
+        for table in (counts, counts.T)
+    )
+    named = (across and header and says_total(header[-1])) or (
+        down and index is not None and says_total(index[-1])
+    )
+    meant = labels is not None and not header and labels.size == len(counts)
+    if named or (across and down and not meant):
+        raise ValueError(
+            "table ends in a row or column of totals. Drop the margins, or list every "
+            "label in labels=[...] if they are counts."
+        )

@@ -1,0 +1,1 @@
+"""Models against each other and against annotators, and two tables."""

@@ -1,0 +1,323 @@
+"""Rank models on any metric."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from sk_agreement._coefficients.base import Metric
+from sk_agreement._common import check_choice, listed
+from sk_agreement._data.consensus import mean_difference
+from sk_agreement._data.ids import row_key
+from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import ScaleUse
+from sk_agreement._inference.black_box import Called, Calls
+from sk_agreement._inference.definitions import Score
+from sk_agreement._inference.draws import ReusedDraws
+from sk_agreement._inference.estimator import AnyMetric, difference, scores_by_group
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
+from sk_agreement._input.prepare.models import Predictions
+from sk_agreement._input.prepare.pipeline import prepare, prepare_each
+from sk_agreement._input.read.native import native
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._results.table import (
+    AgreementTable,
+    ModelComparison,
+    columns_of,
+    estimate_cells,
+)
+from sk_agreement._tasks.compare.ranks import adjusted, ranks
+from sk_agreement._tasks.registry import (
+    are_several,
+    innermost,
+    name_for_a_paper,
+    options_of_each,
+    resolve_any,
+)
+from sk_agreement._tasks.scikit_learn import is_named_a_loss
+from sk_agreement._types import (
+    Adjust,
+    Cell,
+    Method,
+    Metrics,
+    Missing,
+    PerItem,
+    RaterEffects,
+    Seed,
+)
+
+Direction: TypeAlias = bool | Literal["auto"]
+_CORRECTIONS = {"holm": "Holm's method", "fdr": "the false discovery rate"}
+
+
+def compare_models(
+    y_true: Table,
+    predictions: Table,
+    *,
+    metric: Metrics = "krippendorff",
+    by: PerItem | None = None,
+    adjust: Adjust = "holm",
+    missing: Missing = "auto",
+    greater_is_better: Direction | Mapping[str, Direction] = "auto",
+    method: Method | None = "auto",
+    groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
+    sample_weight: PerItem | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Seed = None,
+    progress: bool = True,
+    **options: object,
+) -> ModelComparison:
+    """A leaderboard whose ranks carry their uncertainty.
+
+    Every model is scored on every rated item, and every pair is compared on the same
+    items. A model's `best_rank` is one more than the number that are significantly
+    better after adjustment, and its `worst_rank` likewise.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n_items,) or (n_items, n_raters)
+        The true labels, also as ``{item: label}``, or a panel of annotators.
+    predictions : dict, dataframe or RaterMatrix
+        ``{model name: labels}``, or one column per model.
+    metric : str, callable, list or dict
+        A coefficient, an ordinary metric such as "f1" or "spearman", or any function
+        ``f(y_true, y_pred)``. With several, each takes the options that it knows.
+    by : array-like of shape (n_items,), optional
+        Report on the items of each value apart, on the scale of all.
+    adjust : {"holm", "fdr", None}
+        The correction for many tests, over all of a metric's pairs in the call.
+    missing : {"auto", "raise", "drop", "worst"}
+        A missing prediction raises, since skipping hard items flatters a model; "raise"
+        also refuses a rater's gap. "drop" uses the items that all models answered, and
+        "worst" gives refusals the labels that score lowest.
+    greater_is_better : bool, "auto" or dict
+        False for an error or a loss. "auto" follows scikit-learn's names, and takes any
+        other function for a loss if the truth scores lowest. A dict is by metric.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
+        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        None gives scores only.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters, as "auto" does, or new ones.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
+
+    Returns
+    -------
+    ModelComparison
+        With the columns `model`, `score`, `ci_lower`, `ci_upper`, `rank`, `best_rank`,
+        `worst_rank`, `answered` (the share not refused), `n_items` and, for numbers
+        under order or distance, `bias` (prediction minus ratings). `pairs` holds the
+        differences. The keys are the group, the metric if there are several, and the model.
+
+    Examples
+    --------
+    >>> truth = [0, 1, 1, 0] * 25
+    >>> models = {"weak": [0, 1, 0, 1] * 20 + truth[80:], "strong": [1, *truth[1:]]}
+    >>> table = compare_models(truth, models, metric="f1", random_state=0)
+    >>> table.column("rank"), table.column("best_rank")
+    ([2, 1], [2, 1])
+    """
+    check_choice("adjust", adjust, (*_CORRECTIONS, None))
+    settings = Settings.checked(
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
+    )
+    y_true, predictions = native(y_true), native(predictions)
+    several = are_several(metric)
+    each = options_of_each(metric, options) if several else {"": (metric, options)}
+    answers = predictions.values() if isinstance(predictions, Mapping) else ()
+    chosen = {name: resolve_any(*own, *answers) for name, own in each.items()}
+    directions = _directions(greater_is_better, list(chosen), several)
+    per_item = {
+        "sample_weight": native(sample_weight),
+        "groups": native(groups),
+        "by": native(by),
+    }
+
+    def read(use: ScaleUse) -> Ratings:
+        models = Predictions.of_models(predictions, y_true, use, missing)
+        return prepare(y_true, use, "y_true", predictions=models, **per_item)
+
+    prepared = prepare_each({name: own.use for name, own in chosen.items()}, read)
+    keys = ["group"] * (by is not None) + ["metric"] * several
+    with WarningLog(" and ".join([*keys, "model"])) as log:
+        boards = [
+            _board({"group": group, "metric": name}, keys, scores, own, log)
+            for group, name, scores, own in scores_by_group(chosen, prepared, settings)
+        ]
+    losses = [
+        name
+        for name, direction in directions.items()
+        if (
+            _is_a_loss(chosen[name], prepared[name], settings)
+            if direction == "auto"
+            else not direction
+        )
+    ]
+    for name in chosen:
+        _rank([b for b in boards if b.metric == name], name in losses, adjust, settings)
+    return _as_tables(boards, chosen, losses, keys, adjust, settings)
+
+
+def _directions(given: object, names: list[str], several: bool) -> dict[str, object]:
+    if isinstance(given, Mapping) and several:
+        if unknown := given.keys() - names:
+            raise ValueError(
+                f"greater_is_better has the key {listed(unknown)}, but the metrics are "
+                f"{listed(names)}. Correct it, or leave it out."
+            )
+        directions = {name: given.get(name, "auto") for name in names}
+    else:
+        directions = dict.fromkeys(names, given)
+    for direction in directions.values():
+        if not isinstance(direction, bool | np.bool_):
+            check_choice("greater_is_better", direction, ["auto"], ", True or False")
+    return directions
+
+
+def _is_a_loss(metric: AnyMetric, ratings: Ratings, settings: Settings) -> bool:
+    if isinstance(metric, Metric):
+        return False
+    named = is_named_a_loss(innermost(metric.function))
+    return Calls(metric, ratings, settings).is_a_loss() if named is None else named
+
+
+class _Board(NamedTuple):
+    """One metric in one group: a row for each model and each pair, and its estimate."""
+
+    metric: str
+    rows: list[dict[str, Cell]]
+    scores: list[Estimate]
+    pairs: list[dict[str, Cell]]
+    differences: list[Estimate]
+
+
+def _board(
+    place: Mapping[str, Cell],
+    keys: list[str],
+    scores: Sequence[Score | Called],
+    settings: Settings,
+    log: WarningLog,
+) -> _Board:
+    where = {key: place[key] for key in keys}
+    board = _Board(place["metric"], [], [], [], [])
+    for score in scores:
+        name = score.model.name
+        found = score.estimate(settings, log, row_key(*where.values(), name))
+        cells: dict[str, Cell] = {
+            "answered": score.model.answered[place["group"]],
+            "n_items": found.n_items,
+        }
+        if isinstance(score, Called):
+            cells["method"] = found.method
+        elif score.metric.use.order and score.items.scale.kind == "number":
+            cells["bias"] = mean_difference(score.items)
+        board.rows.append({**where, "model": name, **estimate_cells(found), **cells})
+        board.scores.append(found)
+
+    each_pair = list(combinations(scores, 2))
+    draws = ReusedDraws(settings, len(each_pair))
+    for a, b in settings.steps(each_pair, "pair"):
+        names = {**where, "model_a": a.model.name, "model_b": b.model.name}
+        # An undefined difference comes from a score that is reported already.
+        gap = difference(a, b).estimate(
+            settings, WarningLog(), tuple(names.values()), draws
+        )
+        limits = {
+            name: gap[name] for name in ("ci_lower", "ci_upper", "pvalue", "n_items")
+        }
+        board.pairs.append({**names, "difference": gap.score, **limits})
+        board.differences.append(gap)
+    return board
+
+
+def _rank(
+    boards: Sequence[_Board], is_loss: bool, adjust: Adjust, settings: Settings
+) -> None:
+    """Add the adjusted p-values and the ranks to one metric's rows."""
+    pairs = [pair for board in boards for pair in board.pairs]
+    pvalues = adjusted([pair["pvalue"] for pair in pairs], adjust)
+    for pair, pvalue in zip(pairs, pvalues, strict=True):
+        pair["adjusted_pvalue"] = pvalue
+    sign, error_rate = -1 if is_loss else 1, 1 - settings.confidence_level
+    for board in boards:
+        scores = sign * np.array([row["score"] for row in board.rows])
+        leads = [
+            p["difference"] * (p["adjusted_pvalue"] <= error_rate) for p in board.pairs
+        ]
+        for name, column in ranks(scores, sign * np.array(leads)).items():
+            for row, rank in zip(board.rows, column, strict=True):
+                row[name] = rank if settings.method or name == "rank" else np.nan
+
+
+def _as_tables(
+    boards: Sequence[_Board],
+    chosen: Mapping[str, AnyMetric],
+    losses: list[str],
+    keys: list[str],
+    adjust: Adjust,
+    settings: Settings,
+) -> ModelComparison:
+    caption = settings.caption + " for new raters" * (
+        settings.rater_effects == "random"
+    )
+    if "metric" in keys:
+        subject, names = (
+            "Scores",
+            {n: name_for_a_paper(n, m) for n, m in chosen.items()},
+        )
+        caption += f"; lower is better for {', '.join(losses)}" * bool(losses)
+    else:
+        subject, names = chosen[""].full_name, {}
+        caption += "; lower is better" * bool(losses)
+    correction = (
+        f"; p-values adjusted by {_CORRECTIONS[adjust]}"
+        if adjust and settings.method
+        else ""
+    )
+    pair_keys, numbers = [*keys, "model_a", "model_b"], ("ci_lower", "ci_upper")
+    pairs = AgreementTable(
+        columns_of(
+            [pair for board in boards for pair in board.pairs],
+            *(
+                *pair_keys,
+                "difference",
+                *numbers,
+                "pvalue",
+                "adjusted_pvalue",
+                "n_items",
+            ),
+        ),
+        pair_keys,
+        f"Differences in {subject.replace('Scores', 'scores')}{caption}{correction}",
+        main_column="difference",
+        estimates=[each for board in boards for each in board.differences],
+        names=[names[b.metric] for b in boards for _ in b.pairs if names],
+    )
+    return ModelComparison(
+        columns_of(
+            [row for board in boards for row in board.rows],
+            *(*keys, "model", "score", *numbers, "rank", "best_rank", "worst_rank"),
+        ),
+        [*keys, "model"],
+        f"{subject} of each model{caption}",
+        pairs,
+        estimates=[each for board in boards for each in board.scores],
+        names=[names[b.metric] for b in boards for _ in b.rows if names],
+    )

@@ -1,0 +1,1 @@
+"""Agreement by rater, pair, label and item."""

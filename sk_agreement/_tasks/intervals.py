@@ -1,0 +1,270 @@
+"""Intervals for one score, or for the difference of two models."""
+
+from collections.abc import Mapping
+
+from sk_agreement._common import listed
+from sk_agreement._data.ratings import Table
+from sk_agreement._inference.estimator import Estimator, difference
+from sk_agreement._inference.settings import Settings
+from sk_agreement._inference.warning_log import WarningLog
+from sk_agreement._input.prepare.models import Predictions
+from sk_agreement._input.prepare.pipeline import prepare
+from sk_agreement._results.estimate import Estimate
+from sk_agreement._tasks.registry import resolve_any
+from sk_agreement._types import (
+    Method,
+    MetricLike,
+    Missing,
+    PerItem,
+    RaterEffects,
+    Raw,
+    Seed,
+)
+
+
+def bootstrap_ci(
+    metric: MetricLike,
+    y1: Table,
+    y2: PerItem | None = None,
+    *,
+    missing: Missing = "auto",
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
+    sample_weight: PerItem | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Seed = None,
+    progress: bool = True,
+    **options: object,
+) -> Estimate:
+    """A coefficient with a bootstrap interval that holds up on small samples.
+
+    Items, or clusters of them, are resampled whole, on a fixed scale. The default
+    interval has width even when no disagreement was seen.
+
+    Parameters
+    ----------
+    metric : str or callable
+        A short name such as "cohen", a score function, a `partial` of one, or any
+        function ``f(y_true, y_pred)``.
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    missing : {"auto", "raise", "drop", "worst"}
+        A missing prediction raises, since skipping hard items flatters a model; "raise"
+        also refuses a rater's gap. "drop" uses the items that all models answered, and
+        "worst" gives refusals the labels that score lowest.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
+        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms are never narrower than their F interval.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    Twenty items do not prove perfect agreement:
+
+    >>> estimate = bootstrap_ci("cohen", [[0, 0], [1, 1]] * 10, random_state=0)
+    >>> estimate.score, round(estimate.ci_lower, 1), estimate.ci_upper
+    (1.0, 0.8, 1.0)
+    """
+    settings = Settings.checked(
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
+    ).with_interval()
+    chosen = resolve_any(metric, options, y2)
+    ratings = prepare(
+        y1,
+        chosen.use,
+        y2=y2,
+        missing=missing,
+        sample_weight=sample_weight,
+        groups=groups,
+        merge="for an interval",
+    )
+    (score,) = Estimator(chosen, ratings, settings).scores(ratings, settings)
+    with WarningLog() as log:
+        return score.estimate(settings, log)
+
+
+def analytic_ci(
+    metric: MetricLike,
+    y1: Table,
+    y2: PerItem | None = None,
+    *,
+    missing: Missing = "auto",
+    groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
+    sample_weight: PerItem | None = None,
+    confidence_level: float = 0.95,
+    **options: object,
+) -> Estimate:
+    """A coefficient with its delta-method standard error and a t interval.
+
+    On independent, unweighted items the ICC gets its F interval and concordance
+    Lin's. These are the intervals that other software prints. With few items or
+    high agreement they cover too rarely, so prefer `bootstrap_ci` there.
+
+    Parameters
+    ----------
+    metric : str or callable
+        A short name such as "cohen", a score function, or a `partial` of one.
+    y1 : array-like of shape (n_items,) or (n_items, n_raters)
+        One rater's labels, or a table in any container. None and NaN are gaps.
+    y2 : array-like of shape (n_items,), optional
+        The second rater's labels or, beside a table, a prediction.
+    missing : {"auto", "raise", "drop", "worst"}
+        A missing prediction raises, since skipping hard items flatters a model; "raise"
+        also refuses a rater's gap. "drop" uses the items that all models answered, and
+        "worst" gives refusals the labels that score lowest.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters or new ones like them. "auto" is
+        "fixed", except that the ICC's A forms are never narrower than their F interval.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
+    >>> round(analytic_ci("cohen", table).standard_error, 3)
+    0.072
+    """
+    return bootstrap_ci(
+        metric,
+        y1,
+        y2,
+        missing=missing,
+        method="analytic",
+        groups=groups,
+        rater_effects=rater_effects,
+        sample_weight=sample_weight,
+        confidence_level=confidence_level,
+        **_of_the_metric(options),
+    )
+
+
+def _of_the_metric(options: Mapping[str, object]) -> dict[str, Raw]:
+    if drawing := sorted(
+        options.keys() & {"method", "n_resamples", "random_state", "progress"}
+    ):
+        raise ValueError(
+            f"analytic_ci has no option {listed(drawing)}. Leave it out, or use bootstrap_ci."
+        )
+    return dict(options)
+
+
+def bootstrap_difference(
+    metric: MetricLike,
+    y_true: Table,
+    y_pred_a: PerItem,
+    y_pred_b: PerItem,
+    *,
+    missing: Missing = "auto",
+    method: Method = "auto",
+    groups: PerItem | None = None,
+    rater_effects: RaterEffects = "auto",
+    sample_weight: PerItem | None = None,
+    confidence_level: float = 0.95,
+    n_resamples: int = 2000,
+    random_state: Seed = None,
+    progress: bool = True,
+    **options: object,
+) -> Estimate:
+    """How much better one model agrees with the truth than another: a - b, paired.
+
+    Both are scored on the items that have a true label.
+
+    Parameters
+    ----------
+    metric : str or callable
+        A short name such as "cohen", a score function, a `partial` of one, or any
+        function ``f(y_true, y_pred)``.
+    y_true : array-like of shape (n_items,) or (n_items, n_raters)
+        The true labels, or a panel of annotators.
+    y_pred_a, y_pred_b : array-like of shape (n_items,)
+        The two models' predictions.
+    missing : {"auto", "raise", "drop", "worst"}
+        A missing prediction raises, since skipping hard items flatters a model; "raise"
+        also refuses a rater's gap. "drop" uses the items that all models answered, and
+        "worst" gives refusals the labels that score lowest.
+    method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
+        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+    groups : array-like of shape (n_items,) or (n_items, 2), optional
+        The cluster of each item, where items are not independent. Two columns are
+        crossed or nested clusters.
+    rater_effects : {"auto", "fixed", "random"}
+        Whether the interval describes these raters, as "auto" does, or new ones.
+    sample_weight : array-like of shape (n_items,), optional
+        The relative importance of each item. Only the ratios matter.
+    confidence_level : float
+        The share of such intervals that should hold the true value.
+    n_resamples : int
+        The number of resamples.
+    random_state : int, Generator or RandomState, optional
+        The same seed gives the same result.
+    progress : bool
+        Whether work that takes over two seconds shows a bar on a terminal.
+    **options
+        Options of the metric, such as `weights`, `level` or `labels`.
+
+    Returns
+    -------
+    Estimate
+        With a two-sided `pvalue`, which continues beyond the resamples.
+
+    Examples
+    --------
+    >>> truth = [0, 1] * 30
+    >>> a, b = [1] + truth[1:], [1] * 24 + truth[24:]
+    >>> gain = bootstrap_difference("cohen", truth, a, b, random_state=0)
+    >>> round(gain.score, 3), gain.pvalue < 0.05
+    (0.367, True)
+    """
+    settings = Settings.checked(
+        method, confidence_level, n_resamples, random_state, progress, rater_effects
+    ).with_interval()
+    chosen = resolve_any(metric, options, y_pred_a, y_pred_b)
+    models = Predictions({"y_pred_a": y_pred_a, "y_pred_b": y_pred_b}, missing)
+    ratings = prepare(
+        y_true,
+        chosen.use,
+        "y_true",
+        predictions=models,
+        sample_weight=sample_weight,
+        groups=groups,
+        merge="for an interval",
+    )
+    first, second = Estimator(chosen, ratings, settings).scores(ratings, settings)
+    with WarningLog() as log:
+        return difference(first, second).estimate(settings, log)

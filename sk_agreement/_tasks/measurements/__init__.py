@@ -1,0 +1,1 @@
+"""Reliability studies and the comparison of methods."""

@@ -1,0 +1,137 @@
+"""Studies by simulated raters who reach an expected score."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from scipy import optimize
+
+from sk_agreement._coefficients.base import Coefficient
+from sk_agreement._coefficients.formulas.intraclass import spearman_brown
+from sk_agreement._coefficients.scoring import score
+from sk_agreement._common import listed, shown
+from sk_agreement._data.codes import Grid
+from sk_agreement._data.ids import index_of
+from sk_agreement._data.patterns import tally
+from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.scale import Scale
+from sk_agreement._input.read.columns import as_amounts
+from sk_agreement._input.read.encode import declare
+from sk_agreement._types import Array, Raw
+
+# A larger study behaves like one of this size, scaled up, once that has about this
+# many items of its rarest label too.
+_ENOUGH_ITEMS, _ENOUGH_OF_A_LABEL, _MOST_RATINGS = 1000, 100, 400_000
+# Shares that were typed to two decimals may be off by this much in all.
+_ROUNDING = 0.02
+
+
+class Population(NamedTuple):
+    """Raters whose ratings of one item have this `correlation`.
+
+    With `shares` they give the item's true label or else guess by those shares, and
+    without they measure with normal errors.
+    """
+
+    n_raters: int
+    correlation: float
+    scale: Scale
+    shares: Array | None
+
+    @property
+    def enough_items(self) -> int:
+        rarest = 1 if self.shares is None else self.shares[self.shares > 0].min()
+        return int(
+            min(
+                max(_ENOUGH_ITEMS, _ENOUGH_OF_A_LABEL / rarest),
+                max(_MOST_RATINGS / self.n_raters, 100),
+            )
+        )
+
+    def study(self, n_items: int, generator: np.random.Generator) -> Ratings:
+        """Under one seed, a larger study starts with the items of a smaller one."""
+        size, raters = self.n_raters, range(self.n_raters)
+        if self.shares is None:
+            truth, *errors = generator.normal(size=(n_items, 1 + size)).T
+            values = np.sqrt(self.correlation) * truth + np.sqrt(
+                1 - self.correlation
+            ) * np.array(errors)
+            labels, codes = np.unique(values.ravel(), return_inverse=True)
+            return Ratings(Grid(codes.reshape(size, -1), True), Scale(labels), raters)
+        points = generator.random((n_items, 1 + 2 * size)).T
+        drawn = self.shares.cumsum()[:-1].searchsorted(points[: 1 + size])
+        codes = np.where(
+            points[1 + size :] < np.sqrt(self.correlation), drawn[0], drawn[1:]
+        )
+        return tally(Ratings(Grid(codes, True), self.scale, raters))
+
+
+def reaching(
+    coefficient: Coefficient,
+    expected: float,
+    n_raters: int,
+    scale: Scale,
+    shares: Array | None,
+) -> Population:
+    """The population on which the coefficient is as `expected`."""
+    panel = Ratings(
+        Grid(np.zeros((n_raters, 1), np.intp), True), scale, range(n_raters)
+    )
+    single, size = coefficient.of_one_rating(panel)
+
+    def score_at(correlation: float) -> float:
+        if shares is None:
+            return float(spearman_brown(correlation, size))
+        table = correlation * np.diag(shares) + (1 - correlation) * np.outer(
+            shares, shares
+        )
+        pairs = Ratings(
+            Grid(np.nonzero(table), True),
+            scale,
+            range(2),
+            frequency=1e9 * table[table > 0],
+        )
+        return float(spearman_brown(score(single, pairs), size))
+
+    by_chance = score_at(0)
+    if not by_chance - 1e-6 <= expected < 1:
+        raise ValueError(
+            f"expected must be at least {by_chance:z.3f}, which raters reach by "
+            f"chance, and below 1, but got {expected}."
+        )
+    correlation = (
+        0.0
+        if expected <= by_chance
+        else optimize.brentq(lambda x: score_at(x) - expected, 0, 1)
+    )
+    return Population(n_raters, correlation, scale, shares)
+
+
+def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array]:
+    """From the second label's share of two, a share per label, or a mapping."""
+    if isinstance(prevalence, Mapping) or index_of(prevalence) is not None:
+        given = dict(prevalence.items())
+        if labels is None:
+            numbers = not any(isinstance(label, str) for label in given)
+            labels = declare(sorted(given) if numbers else list(given))
+        assert labels is not None
+        prevalence = [given.get(label, 0) for label in labels.labels.tolist()]
+    shares = as_amounts(prevalence, "prevalence")
+    if not shares.ndim:
+        shares = np.array([1 - shares, shares])
+    if (
+        shares.ndim > 1
+        or not (shares >= 0).all()
+        or np.count_nonzero(shares) < 2
+        or abs(shares.sum() - 1) > _ROUNDING
+    ):
+        raise ValueError(
+            "prevalence must be one share between 0 and 1, or a share for each label "
+            f"that sum to 1, but got {shown(prevalence)}."
+        )
+    if labels is not None and labels.size != len(shares):
+        raise ValueError(
+            f"prevalence has {len(shares)} shares for the labels "
+            f"{listed(labels.labels)}. Give one for each."
+        )
+    return labels or Scale(np.arange(len(shares))), shares / shares.sum()
