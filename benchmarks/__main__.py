@@ -6,16 +6,7 @@ import warnings
 
 from benchmarks.timing import describe_machine
 
-PARTS = (
-    "targets",
-    "matrix",
-    "corners",
-    "growth",
-    "cliffs",
-    "scale",
-    "streams",
-    "cluster",
-)
+PARTS = "targets", "matrix", "jobs", "streams", "cluster"
 
 
 def main():

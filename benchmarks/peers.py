@@ -3,11 +3,13 @@
 from itertools import combinations
 
 import evalaudit
+import evalica
 import krippendorff
 import numpy as np
 import pandas as pd
 import pingouin
 import polars as pl
+import rapidstats
 import raters
 from irrCAC.raw import CAC
 from nltk.metrics import AnnotationTask
@@ -157,6 +159,26 @@ def scipy_permutation(first, second):
 
 def evalaudit_interval(data):
     return evalaudit.rater_agreement(for_evalaudit(data), n_boot=2000).alpha
+
+
+def for_evalica(table):
+    return pd.DataFrame(table.T)
+
+
+def evalica_alpha(frame, level):
+    return evalica.alpha(frame, level).alpha
+
+
+def evalica_interval(frame, level):
+    return evalica.alpha_bootstrap(frame, level, n_resamples=2000).alpha
+
+
+def rapidstats_f1(truth, guess):
+    return rapidstats.Bootstrap(iterations=2000).confusion_matrix(truth, guess).fbeta[1]
+
+
+def rapidstats_auc(truth, scores):
+    return rapidstats.Bootstrap(iterations=2000).roc_auc(truth, scores)[1]
 
 
 COHEN = {

@@ -95,3 +95,20 @@ def columns_of(table):
     if isinstance(table, np.ndarray):
         return list(table.T.copy())
     return [table[name] for name in table.columns]
+
+
+def spans(rng, n_spans):
+    """Two raters' rows of spans, five to a document."""
+    n_pairs = n_spans // 2
+    start = rng.integers(5000, size=n_pairs)
+    first = pd.DataFrame(
+        {
+            "item": np.arange(n_pairs) // 5,
+            "rater": "A",
+            "start": start,
+            "end": start + rng.integers(1, 9, n_pairs),
+            "tag": WORDS[rng.integers(6, size=n_pairs)],
+        }
+    )
+    second = first.assign(rater="B", end=first["end"] + (rng.random(n_pairs) < 0.1))
+    return pd.concat([first, second], ignore_index=True)

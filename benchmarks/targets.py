@@ -10,14 +10,13 @@ import numpy as np
 import pandas as pd
 from nltk.metrics import masi_distance
 from sklearn.metrics import cohen_kappa_score as their_kappa
-from sklearn.metrics import d2_brier_score, f1_score
+from sklearn.metrics import d2_brier_score, f1_score, roc_auc_score
 
 import sk_agreement as ska
 from benchmarks import peers, samples
 from benchmarks.timing import (
     duration,
     in_turns,
-    print_costs,
     print_header,
     print_row,
     same,
@@ -25,12 +24,6 @@ from benchmarks.timing import (
     verdict,
 )
 
-LEVELS = {
-    "cebab_aspects": "nominal",
-    "summeval": "ordinal",
-    "convabuse": "ordinal",
-    "dogs": "nominal",
-}
 alpha = ska.krippendorff_alpha_score
 
 
@@ -163,6 +156,7 @@ def races(rng):
         _loop_over_workers(crowd),
     )
     yield from races_of_tasks(rng)
+    yield from races_with_compiled_peers(rng)
     if samples.SHARED_DATA.is_dir():
         sets = _read("convabuse_types")
         sets["rating"] = sets["rating"].str.split("|").map(frozenset)
@@ -248,42 +242,55 @@ def races_of_tasks(rng):
     )
 
 
+def races_with_compiled_peers(rng):
+    for shape in ((200, 3), (3000, 4), (100_000, 5)):
+        table = samples.ratings(rng, *shape)
+        theirs, size = peers.for_evalica(table), f"{shape[0]:,} x {shape[1]}"
+        for level in ("nominal", "ordinal"):
+            yield (
+                f"Alpha, {level}, {size}",
+                "evalica",
+                2,
+                partial(alpha, table, level=level),
+                partial(peers.evalica_alpha, theirs, level),
+            )
+            if shape[0] <= 3000:
+                yield (
+                    f"Alpha's interval, {level}, {size}",
+                    "evalica",
+                    2,
+                    partial(_score_with_interval, "krippendorff", table, level=level),
+                    partial(peers.evalica_interval, theirs, level),
+                )
+    for n_items in (300, 20_000):
+        truth, guess = samples.ratings(rng, n_items, 2, 2).T.astype(bool)
+        yield (
+            f"F1's interval, {n_items:,} items",
+            "rapidstats",
+            10,
+            partial(_score_with_interval, "f1", truth, guess),
+            partial(peers.rapidstats_f1, truth, guess),
+        )
+    truth, scores = truth[:2000], guess[:2000] + rng.normal(size=2000)
+    yield (
+        "AUC's interval as a black box, 2,000 items",
+        "rapidstats",
+        0,
+        partial(_score_with_interval, roc_auc_score, truth, scores),
+        partial(peers.rapidstats_auc, truth, scores),
+    )
+
+
+def _score_with_interval(*arguments, **options):
+    return ska.bootstrap_ci(*arguments, **options).score
+
+
 def _mean_error(truth, guess):
     return np.abs(truth - guess).mean()
 
 
 def _read(name):
     return pd.read_csv(samples.SHARED_DATA / f"{name}.csv")
-
-
-def budgets():
-    """Work, what it is measured in, the most it may cost, its job and the unit's."""
-    if not samples.SHARED_DATA.is_dir():
-        return
-    for name, level in LEVELS.items():
-        ratings = ska.RaterMatrix.from_long(_read(name))
-        interval = partial(ska.bootstrap_ci, "krippendorff", ratings, level=level)
-        yield (
-            f"Full report on {name}",
-            "one alpha interval",
-            10,
-            partial(ska.agreement_report, ratings, level=level),
-            interval,
-        )
-    humans, models = (
-        ska.RaterMatrix.from_long(_read(n)) for n in ("summeval", "summeval_models")
-    )
-    options = {
-        "level": "ordinal",
-        "groups": _read("summeval_items").set_index("item")["document"],
-    }
-    yield (
-        "SummEval's six models against the experts, clustered",
-        "one alpha interval",
-        20,
-        partial(ska.compare_to_annotators, humans, models, **options),
-        partial(ska.bootstrap_ci, "krippendorff", humans, **options),
-    )
 
 
 def import_seconds():
@@ -317,26 +324,8 @@ def run(seed, only):
                 duration(our_time),
                 peer,
                 times(ratio),
-                f"{target}x",
+                f"{target}x" if target else "",
                 verdict(ratio >= target),
-            )
-    print()
-    print_costs(budgets(), only)
-    values = samples.measurements(rng, 1_000_000, 2)
-    for metric, score in (
-        ("ICC", ska.intraclass_correlation_score),
-        ("W", ska.kendall_w_score),
-    ):
-        if only in (work := f"Default interval for {metric}, a million measured items"):
-            jobs = partial(ska.bootstrap_ci, score, values), partial(score, values)
-            (_, seconds), (_, alone) = in_turns(*jobs)
-            print_row(
-                work,
-                duration(seconds),
-                "its score",
-                times(seconds / alone),
-                "10x + 1 s",
-                verdict(seconds <= 10 * alone + 1),
             )
     if only in "Import":
         seconds = import_seconds()

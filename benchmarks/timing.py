@@ -77,20 +77,3 @@ def print_row(*cells):
 
 def verdict(met):
     return "" if met else "MISSED"
-
-
-def print_costs(jobs, only):
-    """Each is its work, its unit, the most it may cost, its job and the unit's."""
-    print_header("Work", "Our time", "Compared to", "Cost", "At most", "")
-    for work, unit, most, job, yardstick in jobs:
-        if only in work:
-            (_, seconds), (_, unit_seconds) = in_turns(job, yardstick)
-            ratio = seconds / unit_seconds
-            print_row(
-                work,
-                duration(seconds),
-                unit,
-                times(ratio),
-                f"{most}x",
-                verdict(ratio <= most),
-            )

@@ -35,7 +35,7 @@ def test_every_package_is_a_layer():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
-    paths = ROOT.glob(f"sk_agreement/{layer}/*.py")
+    paths = ROOT.glob(f"sk_agreement/{layer}/**/*.py")
     imported = {name.split(".")[0] for path in paths for name in imports_of(path)}
     assert {"_types"} <= imported <= LAYERS[layer] | {layer, "_common", "_types"}
 

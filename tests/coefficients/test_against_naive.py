@@ -22,7 +22,7 @@ from tests.support import (
     undefined_allowed,
 )
 
-SCALE = [0, 1, 2, 5, 9]
+SCALE = [0, 1, 2, 4, 7]
 FAMILIES = ["linear", "quadratic", "ordinal", "radical", "ratio", "circular", "bipolar"]
 TAKES_WEIGHTS = {c.name: c for c in METRICS if "weights" in c.options}
 

@@ -334,8 +334,8 @@ def test_probabilities_as_labels(case):
 def test_ratio_level():
     assert alpha([[0, 0], [1, 2], [4, 4]], level="ratio") == close(1912 / 2037)
     for score, option in ((alpha, "level"), (cohen, "weights"), (fleiss, "weights")):
-        with pytest.raises(ValueError, match="negative value -1"):
-            score([[-1, 1], [2, 2], [3, 3]], **{option: "ratio"})
+        with pytest.raises(ValueError, match="negative value -2"):
+            score([[-2, 1], [2, 2], [3, 3]], **{option: "ratio"})
 
 
 def test_tied_ranks():

@@ -14,7 +14,7 @@ from sklearn.model_selection import cross_validate
 from sklearn.svm import LinearSVC
 
 import sk_agreement as ska
-from tests.support import close, one_warning, simulate
+from tests.support import close, simulate
 
 
 def naive(table, proba, distances, weights):
@@ -54,8 +54,9 @@ def test_equal_to_the_formula(weights, power, n_items, rng):
     expected = close(naive(table, proba, distances, importance))
     options = {"weights": weights, "sample_weight": importance}
     assert ska.soft_label_score(table, proba, **options) == expected
+    named = pd.DataFrame(proba, columns=[1, 2, 3, 4, 5])
     assert (
-        ska.soft_label_score(table, proba[:, ::-1], labels=[5, 4, 3, 2, 1], **options)
+        ska.soft_label_score(table, named, labels=[5, 4, 3, 2, 1], **options)
         == expected
     )
     estimate = ska.bootstrap_ci("soft_label", table, proba, **options)
@@ -98,7 +99,11 @@ def test_the_true_distribution_wins_and_reaches_the_ceiling(n_raters, rng):
     assert bold["difference_ci_upper"] < -0.05
     board = ska.compare_models(ratings, models, metric="soft_label", random_state=0)
     assert board.column("best_rank") == [1, 2]
-    assert board["honest"]["bias"] == close((truth @ [0, 1, 2]).mean() - ratings.mean())
+    assert "bias" not in board.columns
+    ordered = ska.compare_models(
+        ratings, models, metric="soft_label", weights="linear", method=None
+    )
+    assert ordered["honest"].bias == close((truth @ [0, 1, 2]).mean() - ratings.mean())
     gap = ska.bootstrap_difference("soft_label", ratings, *models.values())
     assert gap.score == close(honest["score"] - bold["score"])
     assert (
@@ -126,7 +131,8 @@ def test_columns_are_matched_to_the_labels(rng):
     truth, codes = population(rng, 50, 3)
     expected, words = close(ska.soft_label_score(codes, truth)), ["low", "mid", "high"]
     text = np.array(words)[codes]
-    assert ska.soft_label_score(text, truth, labels=words) == expected
+    with pytest.raises(ValueError, match="have no names.*columns=model.classes_"):
+        ska.soft_label_score(text, truth, labels=words)
     assert ska.soft_label_score(text, truth[:, [2, 0, 1]]) == expected
     assert ska.soft_label_score(text, pd.DataFrame(truth, columns=words)) == expected
     saved = (
@@ -135,9 +141,9 @@ def test_columns_are_matched_to_the_labels(rng):
         .to_csv(index=False)
     )
     assert ska.soft_label_score(codes, pd.read_csv(io.StringIO(saved))) == expected
-    with one_warning(UserWarning, "sorted order"):
-        ordered = pd.DataFrame(text, dtype=pd.CategoricalDtype(words, ordered=True))
-        assert ska.soft_label_score(ordered, truth[:, [2, 0, 1]]) == expected
+    ordered = pd.DataFrame(text, dtype=pd.CategoricalDtype(words, ordered=True))
+    with pytest.raises(ValueError, match="have no names"):
+        ska.soft_label_score(ordered, truth[:, [2, 0, 1]])
 
 
 @pytest.mark.parametrize(
@@ -172,7 +178,7 @@ def test_scorers_match_columns_by_the_classes(rng):
     text = np.array(words)[codes]
     options = {"labels": words, "weights": "linear"}
     model = LogisticRegression().fit(truth, text[:, 0])
-    proba = np.c_[model.predict_proba(truth)[:, [1, 2, 0]], np.zeros(120)]
+    proba = pd.DataFrame(model.predict_proba(truth), columns=model.classes_)
     assert ska.agreement_scorer("soft_label", **options)(
         model, truth, text[:, 0]
     ) == close(ska.soft_label_score(text[:, 0], proba, **options))

@@ -34,13 +34,13 @@ def test_two_raters_give_f1(rng):
 
 
 def test_a_panel_with_gaps(rng):
-    table = simulate(rng, 60, 5, gaps=0.4)
+    table = simulate(rng, 60, 5, gaps=0.4, n_labels=4)
     given, sizes = (table == 2).sum(axis=1), (table == table).sum(axis=1)
     expected = given @ (given - 1) / (given @ (sizes - 1))
     for make in NUMBER_TABLES.values():
         assert ska.specific_agreement_score(make(table), pos_label=2) == close(expected)
     for make in TEXT_TABLES.values():
-        assert ska.specific_agreement_score(make(table), pos_label="bad") == close(
+        assert ska.specific_agreement_score(make(table), pos_label="fair") == close(
             expected
         )
 

@@ -14,7 +14,7 @@ def texts(labels):
 def test_a_forest_plot_draws_each_interval_on_its_row(rng):
     report = ska.agreement_report(simulate(rng, 40, 2))
     display = ska.AgreementDisplay.from_table(report)
-    names = report.to_dataframe(formatted=True)["metric"].tolist()
+    names = report.to_dataframe(formatted=True)["Metric"].tolist()
     assert texts(display.ax_.get_yticklabels()) == names
     assert display.figure_ is display.ax_.figure
     assert display.ax_.lines[0].get_xydata() == close(

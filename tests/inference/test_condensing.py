@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import sk_agreement as ska
-from sk_agreement._coefficients import rater_kappas
+from sk_agreement._coefficients.formulas import rater_kappas
 from sk_agreement._inference import condensing
 from tests.support import close, limits, simulate
 
@@ -13,11 +13,11 @@ from tests.support import close, limits, simulate
 def test_a_tangent_that_could_turn_negative_is_not_used(monkeypatch):
     # Near-perfect ranks: one outlier holds all the disagreement, so the others'
     # tangents are as often negative as positive.
-    table = np.arange(200.0).repeat(2).reshape(200, 2)
-    table[0, 1] = 150.5
+    table = np.arange(500.0).repeat(2).reshape(500, 2)
+    table[0, 1] = 380.5
     found = ska.bootstrap_ci("kendall", table, method="bayesian", random_state=0)
     assert found.distribution.max() <= 1
-    monkeypatch.setattr(condensing, "_SIZE_FOR_TANGENT", np.inf)
+    monkeypatch.setattr(condensing, "_LARGE_SAMPLE", np.inf)
     exact = ska.bootstrap_ci("kendall", table, method="bayesian", random_state=0)
     assert found.distribution == close(exact.distribution)
 

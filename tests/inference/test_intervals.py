@@ -12,7 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
 from benchmarks.timing import peak_megabytes
-from sk_agreement._inference import resampling, settings
+from sk_agreement._inference import bootstrap, settings
 from tests import naive
 from tests.coefficients.test_against_naive import has_weighted_formula, tables
 from tests.support import (
@@ -64,7 +64,7 @@ def test_the_estimate(rng):
 def test_the_default_is_never_degenerate(case, data, clustered, panel):
     table = data.draw(tables(case))
     second = (
-        [data.draw(st.sampled_from([0, 9])) for _ in table]
+        [data.draw(st.sampled_from([0, 7])) for _ in table]
         if panel and case.takes_panel
         else None
     )
@@ -208,7 +208,7 @@ def test_condensing_many_units_keeps_the_interval(case, rng, monkeypatch):
         )
 
     condensed = run()
-    monkeypatch.setattr(resampling, "condense", lambda statistic, *_, **__: statistic)
+    monkeypatch.setattr(bootstrap, "condense", lambda statistic, *_, **__: statistic)
     exact = run()
     assert limits(condensed) == pytest.approx(
         limits(exact), abs=0.35 * exact.standard_error

@@ -148,10 +148,20 @@ def test_the_icc_allows_for_raters_biases(rng):
         score - np.hypot(score - lower, score - low),
         score + np.hypot(upper - score, high - score),
     )
-    assert limits(run("auto")) == close(expected)
+    textbook = ska.analytic_ci("icc", table)
+    default = score, min(lower, textbook.ci_lower), max(upper, textbook.ci_upper)
+    assert limits(run("auto")) == close(default)
     assert run("auto").rater_effects == "random biases"
-    assert limits(run("auto", "A,k")) == close([4 * x / (1 + 3 * x) for x in expected])
+    assert limits(run("auto", "A,k")) == close([4 * x / (1 + 3 * x) for x in default])
     assert run("random").ci_lower <= expected[1] + 1e-12
+    # Without an F interval, the biases' own uncertainty is added.
+    pairs = {"groups": np.arange(40) // 2, "random_state": 0}
+    score, lower, upper = limits(
+        ska.bootstrap_ci("icc", table, rater_effects="fixed", **pairs)
+    )
+    assert ska.bootstrap_ci("icc", table, **pairs).ci_lower == close(
+        score - np.hypot(score - lower, score - low)
+    )
     assert run("auto", "C,1") == run("fixed", "C,1")
 
 

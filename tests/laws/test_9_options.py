@@ -54,7 +54,11 @@ EXCEPTIONS = {
 }
 # What else a function needs before an option has anything to act on.
 _THREE_MODELS = {
-    "predictions": {"a": DATA["y2"], "b": DATA["y_pred_b"], "c": np.append(DATA["y1"][:55], [1] * 5)}
+    "predictions": {
+        "a": DATA["y2"],
+        "b": DATA["y_pred_b"],
+        "c": np.append(DATA["y1"][:55], [1] * 5),
+    }
 }
 SETTINGS = {
     ("compare_models", "adjust"): _THREE_MODELS,

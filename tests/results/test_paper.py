@@ -22,8 +22,8 @@ def test_cells_hold_a_score_with_its_interval(board):
     row = board["two", "50%"]
     cell = "{score:.3f} [{ci_lower:.3f}, {ci_upper:.3f}]".format(**row)
     frame = board.to_dataframe(formatted=True, index="model", columns="group", digits=3)
-    assert list(frame.columns) == ["model", "one", "two"]
-    assert frame["model"].tolist() == AWKWARD
+    assert list(frame.columns) == ["Model", "one", "two"]
+    assert frame["Model"].tolist() == AWKWARD
     assert frame["two"][1] == cell
     assert board.to_dataframe(index="model")["two"][1] == row["score"]
     assert cell in board.to_latex(digits=3)
@@ -56,7 +56,7 @@ def test_coefficients_are_named_in_full(rng):
         weights="linear",
         level="interval",
     )
-    names = report.to_dataframe(formatted=True)["metric"].tolist()
+    names = report.to_dataframe(formatted=True)["Metric"].tolist()
     assert names == ["Kendall's W", "Cohen's kappa (linear weights)", "ICC(A,1)"]
 
 

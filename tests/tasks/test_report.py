@@ -102,13 +102,11 @@ def test_groups_share_the_whole_scale(rng):
 def test_a_bad_group_does_not_sink_the_report():
     table = [[1, 1], [2, 2], [1, 2], [1, 2], [1, 1], [1, 1], [1, None], [1, 2]]
     by = ["fine"] * 3 + ["tiny", "flat", "flat", "apart", "weightless"]
-    with one_warning(
-        UndefinedMetricWarning, "'tiny'.*at least two.*'flat'.*'apart', 'weightless'"
-    ):
+    with one_warning(UndefinedMetricWarning, "'tiny'.*at least two.*'flat'.*'apart'"):
         report = ska.agreement_report(
             table, by=by, metrics=["cohen"], sample_weight=[1] * 7 + [0]
         )
-    assert list(report.to_dict().values()) == close([0.4] + [np.nan] * 4)
+    assert list(report.to_dict().values()) == close([0.4, 0, np.nan, np.nan])
 
 
 def test_several_targets(rng):

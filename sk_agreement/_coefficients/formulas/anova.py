@@ -27,7 +27,7 @@ class Anova(NamedTuple):
 
     `components(n, *totals)` is those of items, raters and error, and the effective
     raters of an item; `variances` is the same for one sample, with its design.
-    `noise(with_raters)` is each row's part of the error's squares, and of their divisor.
+    `noise(with_raters)` is each row's part of the error's squares, and the divisor.
     """
 
     features: list[Feature]
@@ -160,6 +160,20 @@ class _Design:
         )
         return np.asarray(effects[self.entries.rater])
 
+    def panel_shares(self) -> tuple[float, float]:
+        """The share of the raters' variance in that of the items' means.
+
+        All of it, and its part between blocks. Both are 0 if all items have one panel.
+        """
+        n_items = self.weights.sum()
+        load = self.by_rater(1 / self.sizes[self.entries.row])
+        in_block, _ = ratio_or_zero(load**2, np.bincount(self.block, load)[self.block])
+        overall = load @ load / n_items
+        return (
+            (self.weights @ (1 / self.sizes) - overall) / (n_items - 1),
+            (in_block.sum() - overall) / (n_items - 1),
+        )
+
     def pair_squares(self, x: Array) -> tuple[Array, Array]:
         """Each row's weighted half squares between its ratings, and their weight."""
         u = 1 / (self.work[self.entries.rater] + _HALF_WEIGHT)
@@ -201,9 +215,12 @@ def two_way_with_gaps(entries: Entries, values: Array, weights: Array) -> Anova:
         bias = design.means(design.biases(values, ridge=error / of_raters))
     level = design.means(values) - bias
     of_biases = weights @ (bias - weights @ bias / n_items) ** 2 / (n_items - 1)
-    # The share of the raters' variance in that of the means; 0 if all have one panel.
-    shares = design.by_rater(1 / sizes[entries.row]) / n_items
-    panels = (weights @ (1 / sizes) - n_items * shares @ shares) / (n_items - 1)
+    panels, between_blocks = design.panel_shares()
+    # Within a block, `of_biases` and the raters' share cancel but for noise that grows
+    # with the biases. Past the items' own spread, biases are well fitted: cap it there.
+    spread = weights @ (level - weights @ level / n_items) ** 2 / (n_items - 1)
+    kept = spread / of_raters if of_raters > spread else 1.0
+    of_biases, share = kept * of_biases, kept * panels + (1 - kept) * between_blocks
 
     def components(
         n: Array,
@@ -219,7 +236,7 @@ def two_way_with_gaps(entries: Entries, values: Array, weights: Array) -> Anova:
         error = residual / (ratings - items - items / n * n_fitted)
         raters, per_item = pairs / divisor - error, items / inverse_sizes
         of_levels = excess(squares, total * total / items) / items * n / (n - 1)
-        of_items = of_levels + of_biases - error / per_item - panels * raters
+        of_items = of_levels + of_biases - error / per_item - share * raters
         return of_items, raters, error, per_item
 
     def variances(n: float, *totals: Array) -> Variances:

@@ -1,6 +1,8 @@
 """The agreement of each pair of raters."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,7 +27,15 @@ from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.formatting import Columns
 from sk_agreement._results.table import AgreementTable
 from sk_agreement._tasks.registry import resolve
-from sk_agreement._types import Array, Method, MetricLike, PerItem, RaterEffects, Seed
+from sk_agreement._types import (
+    Array,
+    Id,
+    Method,
+    MetricLike,
+    PerItem,
+    RaterEffects,
+    Seed,
+)
 
 _SHORT_SCALE = 16
 _CELLS_PER_BATCH = 1 << 15
@@ -107,10 +117,21 @@ def pairwise_agreement(
         groups=groups,
         merge="for an interval" if method else "for a score",
     )
-    return table_of_pairs(chosen, table, settings)
+    return _table_of_pairs(chosen, table, settings)
 
 
-def table_of_pairs(
+def plan_pairs(
+    metric: Metric, ratings: Table, sample_weight: PerItem | None
+) -> tuple[Sequence[Id], Callable[[], AgreementTable]]:
+    """For a heat map: the raters, who may be too many to draw, and then their table."""
+    table = prepare(
+        ratings, metric.use, "ratings", sample_weight=sample_weight, merge="for a score"
+    )
+    compute = partial(_table_of_pairs, metric, table, Settings.checked(None))
+    return table.rater_ids("A heat map"), compute
+
+
+def _table_of_pairs(
     metric: Metric, table: Ratings, settings: Settings
 ) -> AgreementTable:
     names = table.rater_ids("pairwise_agreement")

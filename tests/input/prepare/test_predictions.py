@@ -65,7 +65,7 @@ def test_a_prediction_cannot_stretch_a_scale_that_matters(metric, rng):
 @pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
 def test_no_model_changes_anothers_row(level, rng):
     table = sheet(rng)
-    panel, good, odd = table[["Ann", "Bo"]], table.Cy, [9, *table.Cy[1:]]
+    panel, good, odd = table[["Ann", "Bo"]], table.Cy, [6, *table.Cy[1:]]
 
     def row(**models):
         return ska.compare_to_annotators(panel, models, level=level, random_state=0)[

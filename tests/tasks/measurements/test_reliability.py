@@ -78,7 +78,10 @@ def test_shrout_and_fleiss():
         "df2",
         "pvalue",
         "sem",
+        "sem_lower",
+        "sem_upper",
         "mdc",
+        "n_items",
     )
     assert list(report) == ["1,1", "A,1", "C,1", "1,k", "A,k", "C,k"]
     assert report.column("score") == close([0.17, 0.29, 0.71, 0.44, 0.62, 0.91], 0.005)
@@ -175,7 +178,7 @@ def test_other_names_and_planned_panels():
 @needs_shared
 def test_convabuse():
     report = ska.icc_report(shared_ratings("convabuse"), method="analytic")
-    assert report.column("score")[1:3] == close([0.737266, 0.765229], 1e-6)
+    assert report["A,1"].score == close(0.739, 0.005)  # lme4
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import sk_agreement as ska
-from sk_agreement._inference import dealing, shuffling
+from sk_agreement._tasks import dealing, shuffling
 from tests import naive
 from tests.support import SHROUT_FLEISS, as_lists, close, each_metric, simulate
 

@@ -93,9 +93,10 @@ def test_cut_points_come_from_out_of_fold_predictions(essays, rng):
     scores = cross_val_predict(
         Ridge(), X, y, cv=folds, params={"sample_weight": weights}
     )
-    assert model.cutpoints_ == close(
-        ska.optimal_cutpoints(y, scores, sample_weight=weights)
-    )
+    exact = ska.optimal_cutpoints(y, scores, sample_weight=weights)
+    shares = np.bincount(y, weights).cumsum()[:-1] / weights.sum()
+    matching = np.quantile(scores, shares, weights=weights, method="inverted_cdf")
+    assert model.cutpoints_ == close((exact + matching) / 2, 0.01)
     assert model.estimator_.coef_ == close(Ridge().fit(X, y, weights).coef_)
     assert Tuned(Ridge(), cv=ShuffleSplit(random_state=0)).fit(X, y).score(X, y) > 0.4
 
@@ -162,7 +163,7 @@ def test_scorers_round_to_the_nearest_label(weights, essays):
     expected = close(
         cohen_kappa_score(y, np.rint(model.predict(X)).clip(0, 3), weights=weights)
     )
-    options = {"weights": weights, "round_predictions": True}
+    options = {"weights": weights, "round_predictions": True, "labels": [0, 1, 2, 3]}
     assert ska.agreement_scorer("cohen", **options)(model, X, y) == expected
     assert ska.agreement_scorers(["cohen"], **options)["cohen"](model, X, y) == expected
     with sklearn.config_context(enable_metadata_routing=True):

@@ -44,13 +44,15 @@ def test_scores_ranks_and_pairs(contest):
         "worst_rank",
         "answered",
         "n_items",
-        "bias",
     )
     kappa = {
         name: metrics.cohen_kappa_score(truth, own) for name, own in models.items()
     }
     assert table.to_dict() == close(kappa)
-    assert table.column("bias") == close(
+    ordered = ska.compare_models(
+        truth, models, metric="cohen", weights="linear", method=None
+    )
+    assert ordered.column("bias") == close(
         [(own - truth).mean() for own in models.values()]
     )
     assert [table.column(c) for c in ("rank", "best_rank", "worst_rank")] == [
@@ -66,6 +68,7 @@ def test_scores_ranks_and_pairs(contest):
         "ci_upper",
         "pvalue",
         "adjusted_pvalue",
+        "n_items",
     )
     assert table.pairs.to_dict() == close(
         {(a, b): kappa[a] - kappa[b] for a, b in table.pairs}
@@ -84,7 +87,7 @@ def test_a_loss_ranks_the_other_way(contest):
         random_state=0,
     )
     assert (table.column("rank"), table.column("best_rank")) == ([3, 1, 2], [3, 1, 1])
-    assert table.column("method") == ["bca"] * 3
+    assert table.column("method") == ["bca+jackknife"] * 3
 
 
 def test_adjustment_runs_over_all_pairs_of_all_groups(rng):
@@ -112,10 +115,10 @@ def test_adjustment_runs_over_all_pairs_of_all_groups(rng):
 
 def test_equal_models_are_rarely_told_apart(rng):
     alarms = []
-    for _ in range(200):
+    for _ in range(400):
         truth = rng.integers(3, size=80)
         models = {at: noisy(rng, truth, 0.6) for at in range(4)}
-        table = ska.compare_models(truth, models, n_resamples=400, random_state=rng)
+        table = ska.compare_models(truth, models, random_state=rng)
         alarms.append(max(table.column("best_rank")) > 1)
     assert np.mean(alarms) <= 0.07
 
@@ -222,6 +225,6 @@ def test_an_undefined_score_has_no_rank(contest):
 def test_one_model_has_an_empty_table_of_pairs(contest):
     truth, models = contest
     assert (
-        r"\begin{tabular}{llrrr}"
+        r"\begin{tabular}{llrrrr}"
         in ska.compare_models(truth, models["good"]).pairs.to_latex()
     )

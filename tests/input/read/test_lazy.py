@@ -13,7 +13,7 @@ import pytest
 
 import sk_agreement as ska
 from sk_agreement._data import patterns
-from sk_agreement._input import lazy, queries
+from sk_agreement._input.read import lazy, queries
 from tests import naive
 from tests.support import METRICS, as_lists, as_long, close, limits, simulate
 
