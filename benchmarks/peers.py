@@ -173,12 +173,19 @@ def evalica_interval(frame, level):
     return evalica.alpha_bootstrap(frame, level, n_resamples=2000).alpha
 
 
+def _rapid_bootstrap():
+    # With its default of several threads, version 0.4.2 can crash the process.
+    return rapidstats.Bootstrap(iterations=2000, n_jobs=1)
+
+
 def rapidstats_f1(truth, guess):
-    return rapidstats.Bootstrap(iterations=2000).confusion_matrix(truth, guess).fbeta[1]
+    _rapid_bootstrap().confusion_matrix(truth, guess)
+    return rapidstats.metrics.confusion_matrix(truth, guess).fbeta
 
 
 def rapidstats_auc(truth, scores):
-    return rapidstats.Bootstrap(iterations=2000).roc_auc(truth, scores)[1]
+    _rapid_bootstrap().roc_auc(truth, scores)
+    return rapidstats.metrics.roc_auc(truth, scores)
 
 
 COHEN = {

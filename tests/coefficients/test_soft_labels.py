@@ -131,7 +131,7 @@ def test_columns_are_matched_to_the_labels(rng):
     truth, codes = population(rng, 50, 3)
     expected, words = close(ska.soft_label_score(codes, truth)), ["low", "mid", "high"]
     text = np.array(words)[codes]
-    with pytest.raises(ValueError, match="have no names.*columns=model.classes_"):
+    with pytest.raises(ValueError, match=r"have no names.*columns=model.classes_"):
         ska.soft_label_score(text, truth, labels=words)
     assert ska.soft_label_score(text, truth[:, [2, 0, 1]]) == expected
     assert ska.soft_label_score(text, pd.DataFrame(truth, columns=words)) == expected

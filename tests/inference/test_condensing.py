@@ -14,7 +14,7 @@ def test_a_tangent_that_could_turn_negative_is_not_used(monkeypatch):
     # Near-perfect ranks: one outlier holds all the disagreement, so the others'
     # tangents are as often negative as positive.
     table = np.arange(500.0).repeat(2).reshape(500, 2)
-    table[0, 1] = 380.5
+    table[0, 1] = 150.5
     found = ska.bootstrap_ci("kendall", table, method="bayesian", random_state=0)
     assert found.distribution.max() <= 1
     monkeypatch.setattr(condensing, "_LARGE_SAMPLE", np.inf)

@@ -21,6 +21,9 @@ def pair_and_select(
     by: PerItem | None = None,
 ) -> tuple[Ratings, dict[str, Column]]:
     """The items of some weight, with their clusters and groups, and `arguments`."""
+    is_alone = not arguments and sample_weight is groups is by is None
+    if is_alone and ratings.frequency is None:
+        return ratings, {}
     options = {"groups": groups, "sample_weight": sample_weight, "by": by}
     given = {name: data for name, data in options.items() if data is not None}
     ratings, columns = pair(ratings, {**arguments, **given})

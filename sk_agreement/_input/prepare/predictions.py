@@ -126,3 +126,15 @@ def require_shared_items(ratings: Ratings) -> None:
             "there is no human agreement to compare with. Have a second annotator "
             "rate some of the items, or use compare_models."
         )
+
+
+def needs_predictions(use: ScaleUse, name: str) -> ValueError:
+    if use.beside is Beside.PROBABILITIES:
+        return ValueError(
+            f"The soft-label score needs predicted probabilities beside {name}. For "
+            "the annotators' agreement with each other, use Scott's pi ('scott')."
+        )
+    return ValueError(
+        "metric must be one of the library's, or a function f(y_true, y_pred) with one "
+        "answer per item in y2, but y2 is None."
+    )
