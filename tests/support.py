@@ -196,3 +196,7 @@ class Echo(BaseEstimator):
         return X
 
     predict_proba = predict
+
+
+def shared_measurements(name):
+    return shared_csv(f"measurements/{name}")

@@ -23,8 +23,11 @@ ROWS = [
 ]
 SCALE = ("lo", "mid", "hi", "top")
 A, AB, B, EMPTY = map(frozenset, ("a", "ab", "b", ""))
-# What each file, written by release 0.1.0, was given: its items and its scale.
-FORMAT_1 = {
+# What each file was given: its items and its scale. Release 0.1.0 wrote format 1, and
+# release 0.2.0 format 2.
+STORED = {
+    "named": (ROWS, ("hi", "lo", "mid")),
+    "past_64_bits": ([(2**70, 2**70 + 1), (5, 5), (5, None)], (5, 2**70, 2**70 + 1)),
     "plain": (ROWS, ("hi", "lo", "mid")),
     "declared": (ROWS, SCALE),
     "unordered": (ROWS, SCALE),
@@ -52,9 +55,11 @@ def contents(stream):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("tests/data/checkpoints_format_1/*")), ids=lambda p: p.name
+    "path",
+    sorted(ROOT.glob("tests/data/checkpoints_format_*/*")),
+    ids=lambda p: f"{p.parent.name}-{p.name}",
 )
-def test_format_1_opens_whole(path):
+def test_every_released_format_opens_whole(path):
     read = (
         pd.read_csv
         if path.suffix == ".csv"
@@ -62,7 +67,7 @@ def test_format_1_opens_whole(path):
         if path.stem == "huge"
         else pd.read_parquet
     )
-    rows, scale = FORMAT_1[path.stem]
+    rows, scale = STORED[path.stem]
     opened = OnlineAgreement.from_dataframe(read(path))
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         saved_again = OnlineAgreement.from_dataframe(opened.to_dataframe())
@@ -72,6 +77,8 @@ def test_format_1_opens_whole(path):
         assert sorted(matrix.labels, key=repr) == sorted(scale, key=repr)
         if path.stem.endswith("ordered"):
             assert matrix.raters == ("human", "model")
+        if path.stem == "named":
+            assert matrix.raters == (("m", 1), ("m", 2))
         if path.stem in ("declared", "ordered"):
             assert ska.cohen_kappa_score(stream, weights="quadratic") == close(9 / 13)
 

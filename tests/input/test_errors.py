@@ -215,3 +215,13 @@ def test_series_that_each_skip_an_item():
     with pytest.raises(ValueError, match="index"):
         cohen(first, second)
     assert cohen(first, second.reset_index(drop=True)) == -1
+
+
+def test_sizes_are_checked_where_memory_is_taken():
+    repeats = ska.RaterMatrix([[0], [1]], frequency=[10**10, 10**9])
+    with pytest.raises(ValueError, match="limit"):
+        ska.bootstrap_ci(lambda y, p: np.mean(y == p), repeats, [0, 1])
+    proba = np.eye(50, 20_000)
+    assert ska.soft_label_score(
+        np.arange(50), proba, labels=range(20_000)
+    ) == pytest.approx(1)

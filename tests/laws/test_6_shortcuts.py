@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import sk_agreement as ska
+from sk_agreement._coefficients.formulas import alpha
 from sk_agreement._data import patterns
 from sk_agreement._inference import condensing
 from tests.laws.cases import each_case
-from tests.support import close, limits
+from tests.support import close, limits, simulate
 
 # Of an interval's width, Monte Carlo error included. docs/intervals.md states it.
 CONDENSING_ERROR = 0.08
@@ -75,3 +76,11 @@ def test_all_raters_against_the_others_at_once(case, rng):
     assert (row["ci_lower"], row["ci_upper"]) == pytest.approx(
         alone[1:], abs=0.1 * np.ptp(alone)
     )
+
+
+def test_ordinal_alpha_from_coincidences(rng, monkeypatch):
+    table = simulate(rng, 50, 4, gaps=0.2)
+    how = {"level": "ordinal", "n_resamples": 50, "random_state": 0}
+    quick = limits(ska.bootstrap_ci("krippendorff", table, **how))
+    monkeypatch.setattr(alpha, "_SHORT_SCALE", 0)
+    assert quick == close(limits(ska.bootstrap_ci("krippendorff", table, **how)))

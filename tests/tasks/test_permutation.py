@@ -163,3 +163,12 @@ def test_clusters_move_together(metric, unequal, rng):
     assert np.mean([rejects(0) for _ in range(300)]) <= 0.08
     assert np.mean([rejects(0, False) for _ in range(400)]) > 0.08
     assert np.mean([rejects(4) for _ in range(30)]) > 0.7
+
+
+def test_the_default_takes_fewer_shuffles_of_a_large_table_and_all_are_real(rng):
+    small, large = simulate(rng, 20, 2), simulate(rng, 40_000, 2, n_labels=400)
+    assert ska.permutation_test("cohen", small).n_resamples == 9999
+    found = ska.permutation_test("accuracy", *large.T)
+    assert 199 <= found.n_resamples == len(found.null_distribution) < 9999
+    hits = 40_000 * found.null_distribution
+    assert hits == close(hits.round(), 1e-6)

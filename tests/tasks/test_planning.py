@@ -102,3 +102,18 @@ def test_a_study_planned_without_a_pilot_is_as_narrow(
 def test_a_plan_must_be_complete(plan, message):
     with pytest.raises(ValueError, match=message):
         ska.required_items("cohen", width=0.2, **plan)
+
+
+def test_an_analytic_plan_is_near_bonetts():
+    # Bonett (2002), for an ICC of 0.8 from three raters, within a width of 0.2.
+    bonett = 8 * 1.96**2 * (0.2 * 2.6) ** 2 / (3 * 2 * 0.2**2) + 1
+    found = ska.required_items(
+        "icc",
+        width=0.2,
+        expected=0.8,
+        n_raters=3,
+        form="1,1",
+        method="analytic",
+        random_state=0,
+    )
+    assert bonett <= found <= 1.12 * bonett

@@ -73,3 +73,15 @@ def test_no_model_changes_anothers_row(level, rng):
         ]
 
     assert row(odd=odd, good=good) == row(good=good)
+
+
+@pytest.mark.parametrize(
+    "metric", ["accuracy", "matthews", "pearson", lambda y, p: np.mean(y == p)]
+)
+def test_a_prediction_may_not_skip_items_but_a_rater_may(metric):
+    truth, skipping = [0, 1, 1, 0] * 6, [0, 1, None, 1] * 6
+    with pytest.raises(ValueError, match="missing="):
+        ska.bootstrap_ci(metric, truth, skipping)
+    assert ska.bootstrap_ci("cohen", truth, skipping).n_items == 18
+    with pytest.raises(ValueError, match="missing"):
+        ska.bootstrap_ci("cohen", truth, skipping, missing="raise")

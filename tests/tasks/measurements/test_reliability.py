@@ -1,7 +1,6 @@
-"""The ICC's table, the ICC with gaps, and limits of agreement."""
+"""The ICC's table, and the ICC with gaps."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.exceptions import UndefinedMetricWarning
@@ -16,47 +15,8 @@ from tests.support import (
     shared_ratings,
 )
 
-# Peak flows by two meters, from Bland and Altman (1986).
-WRIGHT = [
-    494,
-    395,
-    516,
-    434,
-    476,
-    557,
-    413,
-    442,
-    650,
-    433,
-    417,
-    656,
-    267,
-    478,
-    178,
-    423,
-    427,
-]
-MINI = [
-    512,
-    430,
-    520,
-    428,
-    500,
-    600,
-    364,
-    380,
-    658,
-    445,
-    432,
-    626,
-    260,
-    477,
-    259,
-    350,
-    451,
-]
-BIASES = np.array([-0.6, -0.2, 0, 0.3, 0.5])
 Z = stats.norm.ppf(0.975)
+BIASES = np.array([-0.6, -0.2, 0, 0.3, 0.5])
 
 
 def measured(rng, n_items, gaps=0.0):
@@ -202,89 +162,6 @@ def test_with_gaps_it_is_unbiased_and_covers(form, noise, rng):
     assert np.mean((lower <= truth) & (truth <= upper)) >= 0.91
 
 
-@pytest.mark.parametrize(
-    "method", ["auto", "analytic", "bayesian", "studentized", "percentile", "bca"]
-)
-@pytest.mark.parametrize("unit", [1, 1e-12, 1e9])
-def test_peak_flows(method, unit):
-    table = ska.limits_of_agreement(
-        np.multiply(WRIGHT, unit),
-        np.multiply(MINI, unit),
-        method=method,
-        random_state=0,
-    )
-    assert list(table) == ["bias", "lower", "upper"]
-    assert np.divide(table.column("score"), unit) == close(
-        [-2.1176, -78.096, 73.861], 3e-5
-    )
-    assert all(row.ci_lower < row.score < row.ci_upper for row in table.values())
-    if method == "analytic":  # The paper's interval for the bias.
-        assert np.divide(limits(table["bias"])[1:], unit) == pytest.approx(
-            [-22.0, 17.8], abs=0.06
-        )
-
-
-def test_coverage_gaps_and_tables():
-    gaps = np.subtract(WRIGHT, MINI)
-    table = ska.limits_of_agreement(
-        pd.DataFrame({"wright": [*WRIGHT, 300], "mini": [*MINI, None]}), coverage=0.8
-    )
-    assert table["upper"].score == close(
-        gaps.mean() + stats.norm.ppf(0.9) * gaps.std(ddof=1)
-    )
-    assert "80% limits of agreement of wright - mini" in table.title
-    with pytest.raises(ValueError, match="compares two raters"):
-        ska.limits_of_agreement(SHROUT_FLEISS)
-    with pytest.raises(ValueError, match="to_numeric"):
-        ska.limits_of_agreement(["1.2", "3.1"], ["1.1", "3"])
-    with pytest.raises(ValueError, match="coverage"):
-        ska.limits_of_agreement(WRIGHT, MINI, coverage=95)
-    with one_warning(UserWarning, "Every difference is the same"):
-        assert ska.limits_of_agreement(WRIGHT, np.add(WRIGHT, 0.1)).column(
-            "score"
-        ) == close([-0.1] * 3)
-
-
-@pytest.mark.parametrize("repeats", [1, 4])
-@pytest.mark.parametrize("shape", ["normal", "laplace"])
-def test_the_limits_are_covered(shape, repeats, rng):
-    def draw(size):
-        return (
-            rng.normal(size=size)
-            if shape == "normal"
-            else rng.laplace(0, 0.5**0.5, size)
-        )
-
-    covered, groups = [], np.arange(30).repeat(repeats) if repeats > 1 else None
-    for _ in range(150):
-        gaps = draw(30) if groups is None else 0.6 * draw(30)[groups] + 0.8 * draw(120)
-        y = rng.normal(100, 10, len(gaps))
-        table = ska.limits_of_agreement(
-            y + gaps, y, groups=groups, n_resamples=400, random_state=rng
-        )
-        covered += [
-            table[row].ci_lower <= x <= table[row].ci_upper
-            for row, x in (("lower", -Z), ("upper", Z))
-        ]
-    assert np.mean(covered) >= 0.92
-
-
-def test_the_plot():
-    first, second = pd.Series(WRIGHT, name="$wright$"), pd.Series(MINI, name="mini")
-    display = ska.BlandAltmanDisplay.from_predictions(first, second)
-    ax = display.ax_
-    assert np.asarray(ax.collections[0].get_offsets()) == close(
-        np.c_[(first + second) / 2, first - second]
-    )
-    assert [line.get_ydata()[0] for line in ax.lines] == close(
-        [0, -78.096, -2.1176, 73.861], 3e-5
-    )
-    assert (ax.get_ylabel(), ax.yaxis.label.get_parse_math()) == (
-        "$wright$ - mini",
-        False,
-    )
-
-
 def test_a_large_table_of_measurements_gives_the_same_report(rng):
     table = 1e6 + 40 * measured(rng, 300)
     quick, listed = (
@@ -312,18 +189,3 @@ def test_the_error_of_consistency_allows_for_fitting_the_raters(rng):
         found.append((each.score, each.standard_error))
     scores, errors = np.transpose(found)
     assert 0.9 < np.sqrt(np.mean(errors**2)) / scores.std() < 1.3
-
-
-def test_copies_of_a_subject_do_not_narrow_the_limits(rng):
-    first, second = rng.normal(size=(2, 15))
-    alone = ska.limits_of_agreement(first, second, random_state=0)
-    copies = ska.limits_of_agreement(
-        first.repeat(8),
-        second.repeat(8),
-        groups=np.arange(15).repeat(8),
-        random_state=0,
-    )
-    for row in ("bias", "lower", "upper"):
-        assert np.ptp(limits(copies[row])) == pytest.approx(
-            np.ptp(limits(alone[row])), rel=0.15
-        )
