@@ -101,6 +101,28 @@ def alt_false_pass(rng):
     ).passed
 
 
+def six_equal_classifiers(n_items, shares, rng, **options):
+    truth, *guesses = rng.choice(len(shares), (7, n_items), p=shares / shares.sum())
+    models = np.where(rng.random((6, n_items)) < 0.8, truth, guesses)
+    return _finds_a_winner(rng, truth, models, **options)
+
+
+def six_equal_regressors(rng):
+    def rmse(truth, prediction):
+        return np.sqrt(np.mean((truth - prediction) ** 2))
+
+    truth = rng.normal(size=50)
+    models = truth + rng.standard_t(5, (6, 50))
+    return _finds_a_winner(rng, truth, models, metric=rmse, n_resamples=500)
+
+
+def _finds_a_winner(rng, truth, models, **options):
+    table = ska.compare_models(
+        truth, dict(enumerate(models)), random_state=rng, **options
+    )
+    return max(table.column("best_rank")) > 1
+
+
 # The question, the function of one run, and the least and most that its mean may be.
 CASES = [
     ("ICC 0.99 on 30 items: lower limit above 0.9", excellent, 0.97, None),
@@ -118,6 +140,25 @@ CASES = [
     ("Coverage, rare bad clusters", bad_clusters, None, None),
     ("False differences, unseen gross errors", unseen_gross_errors, None, None),
     ("False passes of the alt-test", alt_false_pass, None, 0.08),
+    (
+        "Six equal models told apart, accuracy",
+        partial(six_equal_classifiers, 2000, np.ones(10), metric="accuracy"),
+        None,
+        0.07,
+    ),
+    (
+        "Six equal models told apart, macro F1 with rare classes",
+        partial(
+            six_equal_classifiers,
+            300,
+            np.arange(1, 21) ** -1.5,
+            metric="f1",
+            average="macro",
+        ),
+        None,
+        0.09,
+    ),
+    ("Six equal models told apart, RMSE", six_equal_regressors, None, 0.1),
 ]
 
 

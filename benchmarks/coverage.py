@@ -15,6 +15,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks import (
+    measurement_populations,
     model_populations,
     populations,
     rater_populations,
@@ -48,6 +49,11 @@ TARGETS = {
     "macro, well filled": (0.93, 0.93, None),
     "precision and recall, 20 items": (0.93, 0.93, 1.15),
     "functions": (0.93, 0.85, 1.4),
+    "limits of agreement, normal": (0.93, 0.93, None),
+    "limits of agreement, Laplace": (0.90, 0.90, None),
+    "replicates": (0.92, 0.92, None),
+    "replicates, random raters": (0.90, 0.90, None),
+    "SEM": (0.92, 0.92, None),
 }
 
 
@@ -71,6 +77,7 @@ def all_settings():
         *real_populations.settings(),
         *rater_populations.settings(),
         *model_populations.settings(),
+        *measurement_populations.settings(),
     ]
 
 

@@ -263,7 +263,7 @@ def races_with_compiled_peers(rng):
                     partial(peers.evalica_interval, theirs, level),
                 )
     for n_items in (300, 20_000):
-        truth, guess = samples.ratings(rng, n_items, 2, 2).T.astype(bool, order='C')
+        truth, guess = samples.ratings(rng, n_items, 2, 2).T.astype(bool, order="C")
         yield (
             f"F1's interval, {n_items:,} items",
             "rapidstats",

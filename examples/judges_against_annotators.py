@@ -1,8 +1,14 @@
-"""Is a judge as good as an annotator? All the raters here are simulated."""
+"""Is a judge as good as an annotator? All the raters here are simulated.
+
+Give a folder to save the figure there, which needs Matplotlib.
+"""
+
+import sys
+from pathlib import Path
 
 import numpy as np
 
-from sk_agreement import alt_test, bootstrap_difference, compare_to_annotators
+import sk_agreement as ska
 
 rng = np.random.default_rng(0)
 truth = rng.integers(3, size=400)
@@ -15,10 +21,17 @@ def rater(accuracy):
 
 annotators = np.column_stack([rater(0.8) for _ in range(5)]).astype(float)
 annotators[rng.random(annotators.shape) < 0.3] = np.nan
-judges = {"careful": rater(0.85), "hasty": rater(0.55)}
+judges = {"careful": rater(0.85), "ordinary": rater(0.72), "hasty": rater(0.55)}
 options = {"groups": document, "random_state": 0}
 
-print(compare_to_annotators(annotators, judges, **options), end="\n\n")
-gain = bootstrap_difference("krippendorff", annotators, *judges.values(), **options)
-print("careful - hasty:", gain, end="\n\n")
-print(alt_test(annotators, judges["careful"], epsilon=0.15, groups=document))
+table = ska.compare_to_annotators(annotators, judges, **options)
+print(table, end="\n\n")
+board = ska.compare_models(
+    annotators, judges, metric=["krippendorff", "accuracy"], **options
+)
+print(board.to_markdown(index="model", bold_best=True), end="\n\n")
+print(ska.alt_test(annotators, judges["careful"], epsilon=0.15, groups=document))
+
+if len(sys.argv) > 1:
+    display = ska.AgreementDisplay.from_table(table)
+    display.figure_.savefig(Path(sys.argv[1]) / "judges.png", dpi=90)

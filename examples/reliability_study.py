@@ -19,19 +19,18 @@ n = required_items("icc", width=0.15, expected=0.85, n_raters=3, random_state=0)
 print(f"Three raters need {n} subjects for an interval 0.15 wide.\n")
 
 rng = np.random.default_rng(0)
-angles = rng.normal(90, 12, (n, 1)) + np.array([-1, 0, 2]) + rng.normal(0, 5, (n, 3))
-angles[rng.random(angles.shape) < 0.05] = np.nan
+angles = rng.normal(90, 12, (n, 1)) + rng.normal(0, 5, (n, 3))
 
 report = icc_report(angles, random_state=0)
 print(report.to_markdown(), end="\n\n")
-print(
-    "The absolute agreement of one rating is at least "
-    f"{report['A,1']['ci_lower']:.2f}.\n"
-)
-print(limits_of_agreement(angles[:, 0], angles[:, 2], random_state=0))
+single = report["A,1"]
+print(f"The interval of ICC(A,1) is {single.ci_upper - single.ci_lower:.2f} wide.\n")
+
+device = 1.1 * angles[:, 2] - 6
+print(limits_of_agreement(angles[:, 0], device, proportional_bias=True))
 
 if len(sys.argv) > 1:
     display = BlandAltmanDisplay.from_predictions(
-        angles[:, 0], angles[:, 2], names=("rater A", "rater C"), random_state=0
+        angles[:, 0], device, names=("rater", "device"), proportional_bias=True
     )
     display.figure_.savefig(Path(sys.argv[1]) / "limits.png", dpi=90)

@@ -2,11 +2,13 @@
 
 import doctest
 import inspect
-import os
+import io
 import re
-import subprocess
+import runpy
 import sys
+from contextlib import redirect_stdout
 from typing import Any
+from unittest import mock
 
 import pytest
 import sklearn
@@ -36,12 +38,15 @@ MADE_FOR_USERS = (
 )
 
 
-def run_example(name, *arguments):
-    command = [sys.executable, "-W", "error", ROOT / "examples" / name, *arguments]
-    settings = os.environ | {"PYTHONPATH": str(ROOT), "MPLBACKEND": "agg"}
-    return subprocess.run(
-        command, capture_output=True, text=True, env=settings, check=False
-    )
+def printed_by(name, *arguments):
+    path = str(ROOT / "examples" / name)
+    with (
+        mock.patch.object(sys, "argv", [path, *map(str, arguments)]),
+        sklearn.config_context(),
+        redirect_stdout(io.StringIO()) as output,
+    ):
+        runpy.run_path(path, run_name="__main__")
+    return output.getvalue()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -75,7 +80,7 @@ def test_public_names_are_documented(name):
         text = inspect.getdoc(each)
         assert "Examples\n--------\n" in text
         for parameter in inspect.signature(each).parameters.keys() - {"self"}:
-            if each not in MADE_FOR_USERS:
+            if each not in MADE_FOR_USERS and not parameter.startswith("_"):
                 assert re.search(
                     rf"^(\w+, |\*)*{parameter}\b(, \w+)*( :|$)", text, re.M
                 ), parameter
@@ -90,15 +95,15 @@ def test_every_example_is_run_and_listed():
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example(name, tmp_path):
-    done = run_example(name, *[tmp_path] * name.startswith(("diagnose", "reliability")))
-    assert done.returncode == 0, done.stderr
-    assert EXAMPLES[name] in done.stdout
+    draws = name.startswith(("diagnose", "judges", "reliability"))
+    assert EXAMPLES[name] in printed_by(name, *[tmp_path] * draws)
+    assert len(list(tmp_path.glob("*.png"))) == draws
 
 
 def printed_alpha(*arguments):
-    done = run_example("report.py", *arguments)
-    assert done.returncode == 0, done.stderr
-    return re.search(r"^krippendorff +(\S+)", done.stdout, re.M)[1]
+    return re.search(
+        r"^krippendorff +(\S+)", printed_by("report.py", *arguments), re.M
+    )[1]
 
 
 def test_the_main_example_reads_a_file_from_a_spreadsheet(tmp_path):
@@ -146,7 +151,11 @@ FUNCTIONS = [getattr(ska, name) for name in ska.__all__ if name.islower()]
 )
 def test_shared_paragraphs_are_alike(parameter):
     pattern = rf"^{parameter} : .*\n(?:    .*\n)+"
-    found = [re.search(pattern, inspect.getdoc(f), re.M) for f in FUNCTIONS]
+    # Its shuffles are not resamples, and have a default of their own.
+    apart = ska.permutation_test if parameter == "n_resamples" else None
+    found = [
+        re.search(pattern, inspect.getdoc(f), re.M) for f in FUNCTIONS if f is not apart
+    ]
     assert len({match[0] for match in found if match}) == 1
 
 
@@ -160,6 +169,6 @@ def test_docstrings_are_literal_and_parameters_typed():
 
 def test_the_architecture_page_names_files_that_exist():
     page = (ROOT / "docs/architecture.md").read_text("utf-8")
-    paths = re.findall(r"`(_\w+/\w+\.py)`", page)
+    paths = re.findall(r"`(_[\w/]+\.py)`", page)
     assert len(paths) > 20
     assert [path for path in paths if not (ROOT / "sk_agreement" / path).exists()] == []

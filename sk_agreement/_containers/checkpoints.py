@@ -9,9 +9,9 @@ categories without an order, and the second for ordered categories.
 Format 2 adds the column `NOTES`, with JSON in rows of count 0, so that no meaning rests
 on the order of rows. A label is in the first column, and its note is {"scale": kind,
 "position": n}. {"raters": {header: name}} gives the names that are not their column's
-header. {"numbers": "text"} says that numerals stand for numbers, which no numeric column
-could hold. {"settled": [rule]} names rules for input that the user has settled. A stream
-with nothing to note is written without the column.
+header. {"numbers": "text"} says that numerals stand for numbers, which no numeric
+column could hold. {"settled": [rule]} names rules for input that the user has settled.
+A stream with nothing to note is written without the column.
 """
 
 import json

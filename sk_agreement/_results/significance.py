@@ -42,7 +42,8 @@ class PermutationResult:
 
     def __repr__(self) -> str:
         pvalue = pvalue_statement(self.pvalue)
-        return f"PermutationResult(score={self.score:.3f}, {pvalue}, {self.n_resamples:,} shuffles)"
+        shuffles = f"{self.n_resamples:,} shuffles"
+        return f"PermutationResult(score={self.score:.3f}, {pvalue}, {shuffles})"
 
 
 @dataclass(frozen=True, repr=False)

@@ -179,7 +179,8 @@ def _of_the_metric(options: Mapping[str, object]) -> dict[str, Raw]:
         options.keys() & {"method", "n_resamples", "random_state", "progress"}
     ):
         raise ValueError(
-            f"analytic_ci has no option {listed(drawing)}. Leave it out, or use bootstrap_ci."
+            f"analytic_ci has no option {listed(drawing)}. Leave it out, or use "
+            "bootstrap_ci."
         )
     return dict(options)
 

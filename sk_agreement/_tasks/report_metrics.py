@@ -90,7 +90,8 @@ class Choice(NamedTuple):
             isinstance(m, BlackBox) for m in chosen.values()
         ):
             raise ValueError(
-                f"level is {shown(self.level)}, but it means nothing to {listed(chosen)}. Leave it out."
+                f"level is {shown(self.level)}, but it means nothing to "
+                f"{listed(chosen)}. Leave it out."
             )
         return chosen
 

@@ -68,7 +68,7 @@ def doubts_about_text(texts: tuple[str, ...]) -> str:
 
 
 def refuse_distinct_spellings(ratings: Ratings, groups: list[list[Label]]) -> None:
-    """Raise if two raters use three spellings of a label throughout, as of genotypes."""
+    """Raise if two raters keep using three spellings of a label, as of genotypes."""
     for group in groups:
         if len({str(label).strip() for label in group}) < 3:
             continue

@@ -224,8 +224,8 @@ def _test_models(
     if not test.tested.any():
         clusters = "" if ratings.cluster is None else " in at least two groups"
         cause = (
-            f"each annotator needs {test.least} items{clusters} that another rated too, "
-            f"and the most that any has is {test.n_items.max():.0f}"
+            f"each annotator needs {test.least} items{clusters} that another rated "
+            f"too, and the most that any has is {test.n_items.max():.0f}"
         )
         raise Inestimable(
             f"No annotator can be tested: {cause}. Collect more ratings{clusters}.",

@@ -12,7 +12,7 @@ from sk_agreement._data.consensus import mean_difference
 from sk_agreement._data.ids import row_key
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import ScaleUse
-from sk_agreement._inference.black_box import Called, Calls
+from sk_agreement._inference.black_box import BlackBox, Called, Calls
 from sk_agreement._inference.definitions import Score
 from sk_agreement._inference.draws import ReusedDraws
 from sk_agreement._inference.estimator import AnyMetric, difference, scores_by_group
@@ -124,7 +124,7 @@ def compare_models(
         With the columns `model`, `score`, `ci_lower`, `ci_upper`, `rank`, `best_rank`,
         `worst_rank`, `answered` (the share not refused), `n_items` and, for numbers
         under order or distance, `bias` (prediction minus ratings). `pairs` holds the
-        differences. The keys are the group, the metric if there are several, and the model.
+        differences. The keys are the group, the metric if several, and the model.
 
     Examples
     --------
@@ -224,9 +224,8 @@ def _board(
             "answered": score.model.answered[place["group"]],
             "n_items": found.n_items,
         }
-        if isinstance(score, Called):
-            cells["method"] = found.method
-        elif score.metric.use.order and score.items.scale.kind == "number":
+        is_ordered = isinstance(score, Score) and score.metric.use.order
+        if is_ordered and score.items.scale.kind == "number":
             cells["bias"] = mean_difference(score.items)
         board.rows.append({**where, "model": name, **estimate_cells(found), **cells})
         board.scores.append(found)
@@ -292,32 +291,27 @@ def _as_tables(
         else ""
     )
     pair_keys, numbers = [*keys, "model_a", "model_b"], ("ci_lower", "ci_upper")
+    tests = "difference", *numbers, "pvalue", "adjusted_pvalue", "n_items"
     pairs = AgreementTable(
-        columns_of(
-            [pair for board in boards for pair in board.pairs],
-            *(
-                *pair_keys,
-                "difference",
-                *numbers,
-                "pvalue",
-                "adjusted_pvalue",
-                "n_items",
-            ),
-        ),
+        columns_of([pair for b in boards for pair in b.pairs], *pair_keys, *tests),
         pair_keys,
         f"Differences in {subject.replace('Scores', 'scores')}{caption}{correction}",
         main_column="difference",
         estimates=[each for board in boards for each in board.differences],
         names=[names[b.metric] for b in boards for _ in b.pairs if names],
     )
+    estimates = [each for board in boards for each in board.scores]
+    columns = columns_of(
+        [row for board in boards for row in board.rows],
+        *(*keys, "model", "score", *numbers, "rank", "best_rank", "worst_rank"),
+    )
+    if any(isinstance(metric, BlackBox) for metric in chosen.values()):
+        columns = {**columns, "method": [each.method for each in estimates]}
     return ModelComparison(
-        columns_of(
-            [row for board in boards for row in board.rows],
-            *(*keys, "model", "score", *numbers, "rank", "best_rank", "worst_rank"),
-        ),
+        columns,
         [*keys, "model"],
         f"{subject} of each model{caption}",
         pairs,
-        estimates=[each for board in boards for each in board.scores],
+        estimates=estimates,
         names=[names[b.metric] for b in boards for _ in b.rows if names],
     )

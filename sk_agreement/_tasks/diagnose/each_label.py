@@ -131,7 +131,8 @@ def label_agreement(
     """
     if not (key is None or callable(key)):
         raise ValueError(
-            f"key must be a function, such as lambda span: span[2], but got {shown(key)}."
+            "key must be a function, such as lambda span: span[2], but got "
+            f"{shown(key)}."
         )
     several = are_several(metric)
     chosen = resolve_all(metric, options) if several else {"": resolve(metric, options)}
@@ -164,7 +165,8 @@ def label_agreement(
                     estimates.append(replace(found, distribution=None))
                     names += [name_for_a_paper(name, own)] * several
     subject = "Scores" if several else chosen[""].full_name
-    title = f"{subject} of each label against the rest{settings.caption} for {settings.which} raters"
+    caption = f"{settings.caption} for {settings.which} raters"
+    title = f"{subject} of each label against the rest{caption}"
     columns = columns_of(rows, *keys, "label", "score")
     return AgreementTable(
         columns, [*keys, "label"], title, estimates=estimates, names=names
@@ -176,8 +178,8 @@ def _use_for_labels(metric: Metric) -> ScaleUse:
         name for name, _ in metric.given_options if name in ("average", "pos_label")
     ]:
         raise ValueError(
-            f"label_agreement scores every label on its own, so it takes no {ignored[0]}. "
-            "Leave it out."
+            f"label_agreement scores every label on its own, so it takes no "
+            f"{ignored[0]}. Leave it out."
         )
     metric.coefficient.distance_within_class(
         _NONE_OR_ONE

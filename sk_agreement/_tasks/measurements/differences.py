@@ -148,9 +148,9 @@ def jackknifed_limits(
 def mover_intervals(
     subjects: Subjects, model: VarianceModel, z: float, efficiency: float, robust: bool
 ) -> list[Interval]:
-    """Zou's (2013) MOVER joins the bias's t margin with chi-squared limits of each part.
+    """Zou's (2013) MOVER joins the bias's t margin and each part's chi-squared one.
 
-    If `robust`, it is stretched where the jackknife finds more error than normal theory.
+    If `robust`, it is stretched where the jackknife's error exceeds normal theory's.
     Uneven weights leave only a share, `efficiency`, of the degrees of freedom.
     """
     method = "mover+jackknife" if robust else "analytic"
@@ -209,7 +209,7 @@ def bootstrap_intervals(
 def jackknifed_line(
     differences: Array, means: Array, items: Ratings, subject: Array | None
 ) -> tuple[Array, Array]:
-    """Least squares of the differences on the means: intercept and slope, and errors."""
+    """The intercept and slope of the differences on the means, and their errors."""
     centre, weight = (
         np.average(means, weights=items.row_weights),
         items.scaled_weights / items.counts,

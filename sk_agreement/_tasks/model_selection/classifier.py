@@ -153,10 +153,11 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
         return self
 
     def _read(self, y: Raw, sample_weight: Raw) -> tuple[Ratings, Array, Array]:
-        """The labels of some weight on a rising scale, their rows, and its distances."""
+        """The labels of some weight on a rising scale, their rows, and distances."""
         if y is None:
             raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
+                f"{type(self).__name__} requires y to be passed, but the target y is "
+                "None."
             )
         if dimensions(native(y)) != 1:
             y = column_or_1d(y, warn=True)

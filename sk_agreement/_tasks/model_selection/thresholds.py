@@ -15,7 +15,7 @@ from sk_agreement._types import Array
 
 
 def best_cutpoints(truth: Ratings, scores: Array, apart: Array) -> Array:
-    """One fewer than the labels, for `np.digitize`. `apart` is the labels' distances."""
+    """One fewer than the labels, for `np.digitize`. `apart` is their distances."""
     size, entries = truth.scale.size, truth.codes.entries()
     values, place = np.unique(scores, return_inverse=True)
     refuse_many_cells(
