@@ -15,7 +15,7 @@ from sk_agreement import (
     required_items,
 )
 
-n = required_items("icc", width=0.15, expected=0.85, n_raters=3, random_state=0)
+n = required_items("icc", width=0.15, expected=0.8, n_raters=3, random_state=0)
 print(f"Three raters need {n} subjects for an interval 0.15 wide.\n")
 
 rng = np.random.default_rng(0)

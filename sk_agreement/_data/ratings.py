@@ -103,7 +103,9 @@ class Ratings(NamedTuple):
     def are_independent_and_equal(self) -> bool:
         """Whether the items have neither clusters nor unequal weights."""
         weight = self.sample_weight
-        return self.cluster is None and (weight is None or not np.ptp(weight))
+        return self.cluster is None and (
+            weight is None or bool((weight == weight[:1]).all())
+        )
 
     @property
     def item_ids(self) -> Sequence[Id]:

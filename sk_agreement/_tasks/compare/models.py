@@ -224,8 +224,7 @@ def _board(
             "answered": score.model.answered[place["group"]],
             "n_items": found.n_items,
         }
-        is_ordered = isinstance(score, Score) and score.metric.use.order
-        if is_ordered and score.items.scale.kind == "number":
+        if isinstance(score, Score) and _has_a_bias(score):
             cells["bias"] = mean_difference(score.items)
         board.rows.append({**where, "model": name, **estimate_cells(found), **cells})
         board.scores.append(found)
@@ -244,6 +243,10 @@ def _board(
         board.pairs.append({**names, "difference": gap.score, **limits})
         board.differences.append(gap)
     return board
+
+
+def _has_a_bias(score: Score) -> bool:
+    return bool(score.metric.use.order) and score.items.scale.kind == "number"
 
 
 def _rank(

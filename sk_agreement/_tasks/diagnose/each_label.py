@@ -85,7 +85,7 @@ def label_agreement(
         A prediction to score against the panel, or beside one array a second rater.
     key : callable, optional
         The class of a label or of a set's element, such as a span's tag. There is then
-        a row for each class, within which only exact matches agree.
+        a row for each class but None, within which only exact matches agree.
     by : array-like of shape (n_items,), optional
         Report on the items of each value apart.
     missing : {"auto", "raise", "drop", "worst"}
@@ -195,17 +195,19 @@ class _Classes:
         self, table: Ratings, listed: Scale | None, key: KeyFunction | None
     ) -> None:
         self._size = table.scale.size
-        held = Members.on(table.scale, listed)
-        self._owner, self._element = held.owner, held.element
-        if listed is not None:
-            labels = listed.labels.tolist()
-        elif table.scale.kind == "set":
-            labels = table.scale.elements()[2]
-        else:
-            labels = table.scale.labels.tolist()
-        of_each = labels if key is None else list(map(key, labels))
-        self.names = labels if key is None else in_natural_order(set(of_each), "class")
-        self._class = positions(self.names, of_each)[held.element]
+        held = Members.on(table.scale, None if key else listed)
+        scale = table.scale
+        own = scale.elements()[2] if scale.kind == "set" else scale.labels.tolist()
+        self.names = own if listed is None else listed.labels.tolist()
+        of_entry = held.element
+        if key is not None:
+            of_each = list(map(key, own))
+            if listed is None:
+                self.names = in_natural_order(set(of_each) - {None}, "class")
+            of_entry = positions(self.names, of_each)[held.element]
+        kept = of_entry >= 0
+        self._owner, self._element = held.owner[kept], held.element[kept]
+        self._class = of_entry[kept]
         self._entries = members(self._class, len(self.names))
 
     def matrix(self) -> sparse.csr_array:

@@ -20,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 
 from sk_agreement._coefficients.formulas.rater_kappas import Cohen
 from sk_agreement._common import plural, warn
-from sk_agreement._data.ratings import Ratings
+from sk_agreement._data.ratings import HoldsRatings, Ratings
 from sk_agreement._input.read.encode import declare
 from sk_agreement._input.read.native import dimensions, native
 from sk_agreement._tasks.model_selection.cutpoints import (
@@ -133,23 +133,14 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
             delayed(_out_of_fold)(clone(self.estimator), X, target, for_fit, *split)
             for split in splits
         )
-        tested = truth.take(
-            rows.searchsorted(np.concatenate([test for _, test in splits]))
-        )
-        scores = finite_scores(np.concatenate(outputs), "The regressor's output")
-        exact, quantiles = (
-            best_cutpoints(tested, scores, apart),
-            matching_quantiles(tested, scores),
-        )
+        tested = np.concatenate([test for _, test in splits])
+        cutpoints = _cutpoints(truth.take(rows.searchsorted(tested)), outputs, apart)
         regressor = clone(self.estimator)
         if len(rows) == len(codes) or get_tags(regressor).input_tags.pairwise:
             self.estimator_ = regressor.fit(X, target, **for_fit)
         else:
             self.estimator_ = _fitted(regressor, X, target, for_fit, rows)
-        self.classes_, self.cutpoints_ = (
-            truth.scale.labels.copy(),
-            (exact + quantiles) / 2,
-        )
+        self.classes_, self.cutpoints_ = truth.scale.labels.copy(), cutpoints
         return self
 
     def _read(self, y: Raw, sample_weight: Raw) -> tuple[Ratings, Array, Array]:
@@ -159,7 +150,8 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
                 f"{type(self).__name__} requires y to be passed, but the target y is "
                 "None."
             )
-        if dimensions(native(y)) != 1:
+        is_one_column = isinstance(y, HoldsRatings) and y._encoded().codes.n_raters == 1
+        if dimensions(native(y)) != 1 and not is_one_column:
             y = column_or_1d(y, warn=True)
         if self.labels is None and np.asarray(y).dtype.kind == "f":
             assert_all_finite(np.asarray(y), input_name="y")
@@ -311,6 +303,17 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
         # Classes that have no order cannot be told apart along one line.
         tags.classifier_tags.poor_score = True
         return tags
+
+
+def _cutpoints(truth: Ratings, outputs: list[Array], apart: Array) -> Array:
+    """From the regressor's output in each fold."""
+    scores = finite_scores(np.concatenate(outputs), "The regressor's output")
+    if all(len(own) > 1 and not np.ptp(own) for own in outputs):
+        # A constant tells no items apart, so there is nothing to tune: it is rounded.
+        values = truth.scale.values("y").astype(float)
+        return np.asarray((values[:-1] + values[1:]) / 2)
+    exact = best_cutpoints(truth, scores, apart)
+    return np.asarray((exact + matching_quantiles(truth, scores)) / 2)
 
 
 def _takes_weights(estimator: BaseEstimator) -> bool:

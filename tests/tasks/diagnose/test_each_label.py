@@ -49,6 +49,10 @@ def test_rows_for_tags_count_exact_matches(rng):
     table = ska.label_agreement(list(PER_CLASS), truth, model, key=itemgetter(2))
     assert table.to_dict() == close(expected)
     assert table["f1", "P"].support == gold["P"]
+    some = ska.label_agreement("f1", truth, model, key=itemgetter(2), labels=["P", "L"])
+    assert some.to_dict() == close({tag: expected["f1", tag] for tag in "PL"})
+    one = ska.label_agreement("f1", truth, model, key=lambda s: {"O": "O"}.get(s[2]))
+    assert one.to_dict() == close({"O": expected["f1", "O"]})
     micro = ska.bootstrap_ci("recall", truth, model, average="micro")
     assert micro.score == close(matched.total() / gold.total())
 

@@ -4,16 +4,18 @@ import numpy as np
 import pytest
 import sklearn
 from sklearn import metrics
+from sklearn.base import clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import make_classification
 from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import RFECV
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import (
     GridSearchCV,
     TunedThresholdClassifierCV,
     permutation_test_score,
 )
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
 import sk_agreement as ska
@@ -116,3 +118,44 @@ def test_half_points_and_a_falling_scale(rng):
     assert predicted(grades / 2) == close(predicted(grades) / 2)
     falling = predicted(grades, weights=np.flip(credit), labels=[2, 1, 0])
     assert falling == close(predicted(grades, weights=credit, labels=[0, 1, 2]))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [RidgeClassifier(), OneVsRestClassifier(RidgeClassifier()), KNeighborsClassifier()],
+)
+@pytest.mark.parametrize(
+    ("name", "options", "theirs"),
+    [("f1", {"average": "macro"}, "f1_macro"), ("accuracy", {}, "accuracy")],
+)
+def test_indicator_matrices(model, name, options, theirs):
+    tags = (X[:, :3] + X[:, 3:] > 0).astype(int)
+    fitted = clone(model).fit(X[:, :3], tags), X[:, :3], tags
+    assert ska.agreement_scorer(name, **options)(*fitted) == close(
+        metrics.get_scorer(theirs)(*fitted)
+    )
+
+
+def test_rounding_reaches_the_classes_that_are_averaged():
+    output, grades = np.array([[0.1], [1], [2], [3.1]]), [1, 1, 2, 2]
+    model = Ridge(1e-9).fit(output, output.ravel())
+    how = {"average": "micro", "round_predictions": True, "labels": range(4)}
+    for scorer in ska.agreement_scorers(["accuracy", "f1"], **how).values():
+        assert scorer(model, output, grades) == close(0.5)
+
+
+@pytest.mark.parametrize("counts", [(14, 46, 74, 51, 15), (21, 63, 9), (9, 11, 80)])
+def test_a_constant_regressor_is_rounded(counts):
+    grades = np.arange(len(counts)).repeat(counts)
+    blank = np.zeros((len(grades), 1))
+    model = ska.TunedCutpointsClassifierCV(Ridge()).fit(blank, grades)
+    assert set(model.predict(blank)) == {round(grades.mean())}
+
+
+def test_the_classifier_takes_the_remedy_for_a_far_class():
+    grades = np.array([0, 1, 2, 99])[np.digitize(X[:, 0], [-1, 0, 1])]
+    model = ska.TunedCutpointsClassifierCV(Ridge())
+    with pytest.raises(ValueError, match="missing_values"):
+        model.fit(X, grades)
+    model.fit(X, ska.RaterMatrix(grades[:, None], missing_values=[]))
+    assert model.classes_.tolist() == [0, 1, 2, 99]
