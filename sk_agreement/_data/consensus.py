@@ -68,10 +68,8 @@ def mean_difference(ratings: Ratings) -> float:
 def rater_biases(ratings: Ratings) -> Array:
     """Each rater's mean rating minus that of the others, on items with two or more."""
     entries = ratings.codes.entries()
-    values, sizes = (
-        ratings.scale.labels.astype(float)[entries.code],
-        entries.sizes[entries.row],
-    )
+    values = ratings.scale.labels.astype(float)[entries.code]
+    sizes = entries.sizes[entries.row]
     gaps = (
         (values - mean_rating(ratings._replace(codes=entries))[entries.row])
         * sizes

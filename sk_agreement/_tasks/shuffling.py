@@ -61,11 +61,9 @@ class Shuffler:
             self.labels, self.row = ratings.predictions[0], np.arange(ratings.n_rows)
             rater = np.zeros_like(self.row)
         else:
-            self.labels, self.row, rater = (
-                self.entries.code,
-                self.entries.row,
-                self.entries.rater,
-            )
+            self.labels = self.entries.code
+            self.row = self.entries.row
+            rater = self.entries.rater
         self.owner = np.zeros_like(rater) if pooled else rater
         self._block: Array | None = None
         owner = self.owner

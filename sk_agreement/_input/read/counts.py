@@ -69,13 +69,7 @@ def encode_confusion(data: Raw, labels: Scale | None) -> Ratings:
     row, column = counts.nonzero()
     grid = Grid((down[row], across[column]), False)
     return Ratings(
-        grid,
-        scale,
-        range(2),
-        (),
-        counts[row, column],
-        counted=True,
-        pending=OF_RATERS,
+        grid, scale, range(2), (), counts[row, column], counted=True, pending=OF_RATERS
     )
 
 

@@ -104,9 +104,7 @@ def from_objects(data: Collection[Raw], name: str) -> Factors:
         top = small.item(small.argmax())
         narrow = top < 126 and len(small) > _SAMPLE
         return Factors(
-            small.view(np.int8) if narrow else widened(small),
-            _counting_to(top),
-            True,
+            small.view(np.int8) if narrow else widened(small), _counting_to(top), True
         )
     with suppress(TypeError):
         factors = _by_dictionary(data)

@@ -151,10 +151,8 @@ def _with_null_ids(frame: Query, names: LongColumns, texts: list[str]) -> Query:
     for name in (*names.item, *names.rater):
         column, dtype = nw.col(name), schema[name]
         if dtype in (nw.Categorical, nw.Enum) and (name in texts or name in names.item):
-            column, dtype = (
-                nw.when(~column.is_null()).then(column.cast(nw.String)),
-                nw.String(),
-            )
+            column = nw.when(~column.is_null()).then(column.cast(nw.String))
+            dtype = nw.String()
         if dtype == nw.String or dtype.is_float():
             changed[name] = nw.when(~_is_missing(column, dtype)).then(column)
     return frame.with_columns(**changed) if changed else frame

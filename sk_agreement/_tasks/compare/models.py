@@ -280,10 +280,8 @@ def _as_tables(
         settings.rater_effects == "random"
     )
     if "metric" in keys:
-        subject, names = (
-            "Scores",
-            {n: name_for_a_paper(n, m) for n, m in chosen.items()},
-        )
+        subject = "Scores"
+        names = {n: name_for_a_paper(n, m) for n, m in chosen.items()}
         caption += f"; lower is better for {', '.join(losses)}" * bool(losses)
     else:
         subject, names = chosen[""].full_name, {}

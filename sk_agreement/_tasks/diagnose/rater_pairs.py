@@ -159,10 +159,8 @@ def _with_intervals(
     items, estimates = table._replace(codes=Grid([np.arange(table.n_rows)], True)), []
     by_pair = members(pairs.pair, len(pairs.raters))
     for at in settings.steps(range(len(pairs.raters)), "pair"):
-        own, two = (
-            by_pair[at],
-            tuple(names[rater] for rater in pairs.raters[at].tolist()),
-        )
+        own = by_pair[at]
+        two = tuple(names[rater] for rater in pairs.raters[at].tolist())
         codes = Grid((pairs.first[own], pairs.second[own]), True)
         shared = items.take(pairs.row[own])._replace(codes=codes, raters=two)
         found = Score(metric, shared, distance=distance).estimate(settings, log, two)

@@ -210,10 +210,8 @@ def jackknifed_line(
     differences: Array, means: Array, items: Ratings, subject: Array | None
 ) -> tuple[Array, Array]:
     """The intercept and slope of the differences on the means, and their errors."""
-    centre, weight = (
-        np.average(means, weights=items.row_weights),
-        items.scaled_weights / items.counts,
-    )
+    centre = np.average(means, weights=items.row_weights)
+    weight = items.scaled_weights / items.counts
     x, d = means - centre, differences
 
     def line(
