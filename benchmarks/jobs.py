@@ -184,10 +184,12 @@ JOBS = [
         lambda s: interval("f1", *s.tags, average="micro"),
     ),
     (
-        "Ordinal alpha, refusals",
+        "Ordinal alpha's interval, refusals",
         USUAL,
         "raters labels",
-        lambda s: alpha(s.full, s.refusing, level="ordinal", missing="worst"),
+        lambda s: interval(
+            "krippendorff", s.full, s.refusing, level="ordinal", missing="worst"
+        ),
     ),
     (
         "permutation_test",

@@ -225,3 +225,11 @@ def test_sizes_are_checked_where_memory_is_taken():
     assert ska.soft_label_score(
         np.arange(50), proba, labels=range(20_000)
     ) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "hint"), [("2,5", "decimal=','"), ("#DIV/0!", "no numbers: '#DIV/0!'")]
+)
+def test_measurements_that_were_read_as_text_name_the_cause(cell, hint):
+    with pytest.raises(ValueError, match=hint):
+        ska.intraclass_correlation_score(["1", "3", "4", cell], ["1", "3", "4", "4"])
