@@ -104,11 +104,13 @@ class TwoWay:
     per_item: int | None = None
     # Whether the raters are the same in every sample.
     fixed: bool = False
+    # Whether the call says that they are not.
+    asked: bool = False
     models, against_humans = (), False
 
     def __str__(self):
         gaps = f", {self.per_item} per item" * bool(self.per_item)
-        raters = "fixed" if self.fixed else "random"
+        raters = "fixed" if self.fixed else "new" if self.asked else "random"
         design = f"{self.n_items} x {self.n_raters}{gaps}"
         return (
             f"icc {self.form}, {design}, {raters} bias {self.bias}, error {self.error}"
@@ -128,10 +130,8 @@ class TwoWay:
         return _as_table(who, values, self.n_raters)
 
     def estimate(self, sample, **how):
-        options = {
-            "form": self.form,
-            "rater_effects": "fixed" if self.fixed else "auto",
-        }
+        effects = "fixed" if self.fixed else "random" if self.asked else "auto"
+        options = {"form": self.form, "rater_effects": effects}
         return estimate("icc", sample, [], False, options | how)
 
     def truth(self):
@@ -228,6 +228,18 @@ def settings():
                 cycle(["A,1", "A,1", "A,k", "A,1"]),
                 cycle(errors),
             )
+        ),
+        *(
+            TwoWay(
+                "ICC, 3 to 6 random raters, asked for",
+                "A,1",
+                n,
+                k,
+                bias,
+                0.4,
+                asked=True,
+            )
+            for k, bias, n in product((3, 6), (0.25, 0.5), (20, 150))
         ),
         *(
             TwoWay(

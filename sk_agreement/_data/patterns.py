@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
@@ -87,7 +86,7 @@ class _Digits:
         sample_weight: Array | None = None,
     ) -> Ratings:
         """The patterns that these keys stand for."""
-        matrix = keys // _place_values(self.base, len(self.columns)) % self.base
+        matrix = np.array(np.unravel_index(keys, (self.base,) * len(self.columns)))
         if self.gaps:
             matrix -= 1
         predictions = tuple(matrix[self.n_raters :]) if like.predictions else ()
@@ -103,11 +102,6 @@ class _Digits:
             pending=like.pending,
             models=like.models,
         )
-
-
-@cache
-def _place_values(base: int, n_digits: int) -> Array:
-    return base ** np.arange(n_digits)[::-1, None]
 
 
 def tally(ratings: Ratings) -> Ratings:
