@@ -1,8 +1,13 @@
+import os
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 import sklearn
 from hypothesis import HealthCheck, settings
+
+# Workers inherit this, so that they do not fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",
