@@ -11,7 +11,7 @@ from sk_agreement._results.significance import AltTestResult, PermutationResult
 from sk_agreement._results.table import AgreementTable, IccReport, ModelComparison
 from sk_agreement._tasks.compare.alt_test import alt_test
 from sk_agreement._tasks.compare.annotators import compare_to_annotators
-from sk_agreement._tasks.compare.models import compare_models
+from sk_agreement._tasks.compare.leaderboard import compare_models
 from sk_agreement._tasks.compare.two_tables import compare_agreement
 from sk_agreement._tasks.diagnose.each_item import item_agreement
 from sk_agreement._tasks.diagnose.each_label import label_agreement

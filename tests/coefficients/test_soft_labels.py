@@ -229,3 +229,19 @@ def test_labels_and_probabilities_do_not_mix(rng):
     for paired in (True, False):
         with pytest.raises(ValueError, match="needs predicted probabilities"):
             ska.compare_agreement("soft_label", codes, codes, paired=paired)
+
+
+def test_one_column_is_matched_by_its_name():
+    truth, yes = np.tile([0, 1], 20), np.tile([0.1, 0.9], 20)
+    words, expected = np.array(["no", "yes"])[truth], close(1 - 0.1**2 / 0.5**2)
+    for proba in (
+        pd.Series(yes),
+        pd.Series(yes, name="p"),
+        pd.Series(1 - yes, name="no"),
+    ):
+        assert ska.soft_label_score(words, proba) == expected
+    assert ska.soft_label_score(truth + 1, pd.DataFrame({"1": 1 - yes})) == expected
+    with pytest.raises(ValueError, match="named 0"):
+        ska.soft_label_score(truth, pd.DataFrame({0: 1 - yes}))
+    with pytest.raises(ValueError, match="round_predictions"):
+        ska.agreement_scorer("soft_label", round_predictions=True)

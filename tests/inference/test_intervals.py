@@ -326,3 +326,10 @@ def test_overlap_of_raters_is_counted_in_items_however_they_are_held(held_as):
     with warnings.catch_warnings(action="error"):
         found = ska.analytic_ci("light", held_as(rows, 4))
     assert found.score == close((2 / 3 - 4 / 9) / (1 - 4 / 9))
+
+
+def test_an_infinite_f_limit_gives_a_mean_a_finite_one():
+    found = ska.bootstrap_ci(
+        "icc", [[0, 0, 4, 7], [0, 0, 7, 4]], form="A,k", random_state=0
+    )
+    assert -np.inf < found.ci_lower < found.score

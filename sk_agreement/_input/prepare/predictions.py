@@ -115,7 +115,7 @@ def check_gaps_of_raters(ratings: Ratings, missing: Missing) -> None:
         raise ValueError(
             f"missing is {missing!r}, and ratings are missing for "
             f"{plural(n_gaps, 'item')}. Leave the option out to use the ratings that "
-            "there are, or pass a prediction as y2."
+            "there are, or pass the truth and the prediction as two arrays."
         )
 
 

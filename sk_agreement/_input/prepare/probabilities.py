@@ -49,12 +49,15 @@ def decode_probabilities(
 
 def _header(column: Column, scale: Scale) -> list[Label]:
     """A dataframe's column names as labels; none if it only numbers its columns."""
-    named = named_columns(column.values, column.name) or ()
-    header = [as_label(name, column.name, scale.unusual) for name, _ in named]
-    if len(header) == 1:  # The second label's column will do, whatever its name.
-        return _with_the_other_label(header[0], scale)
+    given = [name for name, _ in named_columns(column.values, column.name) or ()]
+    if dimensions(column.values) == 1 and getattr(column.values, "name", "") != "":
+        given = [column.values.name]
+    header = [as_label(name, column.name, scale.unusual) for name in given]
     # A file's header is text even where the labels are numbers.
     written = {str(label): label for label in scale.labels.tolist()}
+    if len(header) == 1:
+        own = written.get(str(header[0]), header[0])
+        return _with_the_other_label(own, scale, column.name)
     texts = _without_affix(list(map(str, header)), set(written)) if header else []
     names = [written.get(text, own) for text, own in zip(texts, header, strict=True)]
     if scale.kind == "number":
@@ -75,10 +78,16 @@ def _header(column: Column, scale: Scale) -> list[Label]:
     return names
 
 
-def _with_the_other_label(name: Label, scale: Scale) -> list[Label]:
-    (code,) = match(scale, object_array([name]))
-    if code < 0 or scale.size != 2 or _is_numbering([name]):
+def _with_the_other_label(header: Label, scale: Scale, name: str) -> list[Label]:
+    """One column is the second label's, unless it is named for the first."""
+    (code,) = match(scale, object_array([header]))
+    if header is None or code < 0 or scale.size != 2:
         return []
+    if header == 0:
+        raise ValueError(
+            f"The one column of {name} is named 0, which may be that label or only its "
+            "position. Pass both labels' columns, each named for its label."
+        )
     return list(scale.labels[[1 - code, code]].tolist())
 
 

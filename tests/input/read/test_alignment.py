@@ -80,3 +80,12 @@ def test_nested_mappings_are_aligned_by_item():
 def test_labelled_weights_that_do_not_fit(rows, columns):
     with pytest.raises(ValueError, match="weights has"):
         cohen([1, 2, 2], [1, 2, 1], weights=pd.DataFrame(np.eye(2), rows, columns))
+
+
+def test_a_second_tables_frequency_must_be_the_firsts():
+    first, second, counts = [[0], [1], [0], [1]], [[0], [1], [1], [0]], [45, 45, 5, 5]
+    counted = ska.RaterMatrix(second, frequency=counts)
+    with pytest.raises(ValueError, match="frequency="):
+        ska.cohen_kappa_score(first, counted)
+    same = ska.RaterMatrix(first, frequency=counts)
+    assert ska.cohen_kappa_score(same, counted) == pytest.approx(0.8)
