@@ -8,7 +8,6 @@ from scipy import sparse
 from sk_agreement._coefficients.sums import Sums
 from sk_agreement._data.codes import Codes, Entries, Grid
 from sk_agreement._data.indexing import distinct, fits_table, ranges, refuse_many_pairs
-from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
 
@@ -98,16 +97,6 @@ def panel_pairs(
 
 def shared_out(shares: Sums | None, weights: Array) -> Array:
     return weights if shares is None else shares @ weights
-
-
-def scored_rows(ratings: Ratings) -> tuple[Codes, Array]:
-    """The rows and their weights; beside a prediction, its pairs with the panel."""
-    if not ratings.predictions:
-        return ratings.codes, ratings.scaled_weights
-    pairs, shares = panel_pairs(
-        ratings.codes, ratings.predictions[0], ratings.scale.n_codes
-    )
-    return pairs, shared_out(shares, ratings.scaled_weights)
 
 
 def pooled_pairs(panel: Codes, n_labels: int) -> tuple[Grid, Sums]:

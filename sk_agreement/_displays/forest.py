@@ -119,6 +119,8 @@ class AgreementDisplay:
         keys = table._key_labels(shared=len(table.key_columns) > 1)
         # One key tells apart the marks on a line, unless all of them name a pair.
         marks = [key for key in ("metric", "model", "label") if key in keys]
+        if "human_score" in table.columns:  # Each line then has one baseline.
+            marks = ["model"]
         series = None
         if len(keys) > 1 and marks:
             of_marks = keys.pop(marks[0])

@@ -12,7 +12,6 @@ from sk_agreement._inference.definitions import Difference, Score
 from sk_agreement._inference.estimands import Estimand
 from sk_agreement._inference.new_raters import require_raters
 from sk_agreement._inference.settings import Settings
-from sk_agreement._inference.views import View
 from sk_agreement._types import Id
 
 AnyMetric: TypeAlias = Metric | BlackBox
@@ -27,7 +26,7 @@ class Estimator:
             check_rater_effects(ratings, settings)
 
     @cached_property
-    def _distance(self) -> Distance | None:
+    def distance(self) -> Distance | None:
         """The one that serves every part, unless models bring labels of their own."""
         ratings = self.ratings
         has_parts = ratings.by is not None or len(ratings.models) > 1
@@ -38,24 +37,22 @@ class Estimator:
             return None
         return cast(Metric, self.metric).coefficient.distance(ratings.scale)
 
-    def scores(
-        self, part: Ratings, settings: Settings, view: View | None = None
-    ) -> list[Score] | list[Called]:
+    def scores(self, part: Ratings, settings: Settings) -> list[Score] | list[Called]:
         """Each model's score on a part or, without models, the raters' one."""
         metric, models = self.metric, range(len(part.predictions))
         if isinstance(metric, BlackBox):
             calls = Calls(metric, part, settings)
             return [Called(calls, model) for model in models]
         own = [part.of_models(model) for model in models] or [part]
-        return [Score(metric, ratings, view, self._distance) for ratings in own]
+        return [Score(metric, ratings, distance=self.distance) for ratings in own]
 
 
-def scores_by_group(
+def parts_by_group(
     metrics: Mapping[str, AnyMetric],
     prepared: Mapping[str, Ratings],
     settings: Settings,
-) -> Iterator[tuple[Id, str, list[Score] | list[Called], Settings]]:
-    """Each `by` group and metric, its scores, and the settings that it draws with."""
+) -> Iterator[tuple[Id, str, Estimator, Ratings, Settings]]:
+    """Each `by` group and metric, its ratings, and the settings that it draws with."""
     estimators = {
         name: Estimator(metrics[name], prepared[name], settings) for name in metrics
     }
@@ -64,8 +61,19 @@ def scores_by_group(
     parts = {key: ratings.by_group() for key, ratings in split.items()}
     for group, _, own in settings.for_groups(next(iter(parts.values()))):
         for name, estimator in estimators.items():
-            part = parts[id(estimator.ratings)][group]
-            yield group, name, estimator.scores(part, own), own
+            yield group, name, estimator, parts[id(estimator.ratings)][group], own
+
+
+def scores_by_group(
+    metrics: Mapping[str, AnyMetric],
+    prepared: Mapping[str, Ratings],
+    settings: Settings,
+) -> Iterator[tuple[Id, str, list[Score] | list[Called], Settings]]:
+    """The same, with the scores in place of the ratings."""
+    for group, name, estimator, part, own in parts_by_group(
+        metrics, prepared, settings
+    ):
+        yield group, name, estimator.scores(part, own), own
 
 
 def difference(first: Estimand, second: Estimand) -> Estimand:

@@ -56,6 +56,7 @@ _LATEX = str.maketrans(
     | {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {
         "\\": r"\textbackslash{}",
+        "\N{DOWNWARDS ARROW}": r"\ensuremath{\downarrow}",
         "|": r"\textbar{}",
         "~": r"\textasciitilde{}",
         "^": r"\^{}",
@@ -133,8 +134,12 @@ def pivoted(
     across: list[str],
     empty: Cell,
     header: Callable[[str], str] = str,
+    mark: str = "",
 ) -> Sheet:
-    """`keys` place each of the `values`, and `labels` is what to show for them."""
+    """`keys` place each of the `values`, and `labels` is what to show for them.
+
+    The headers above the values end in `mark`.
+    """
 
     def lines(names: list[str]) -> tuple[list[int], list[int]]:
         """Each value's line, and the first value of each line."""
@@ -154,10 +159,8 @@ def pivoted(
     grid = [[empty] * len(first_rows) for _ in first_columns]
     for at, value in enumerate(values):
         grid[column[at]][row[at]] = value
-    headers = [
-        full_text(tuple(labels[n][at] for n in across)) or header("score")
-        for at in first_columns
-    ]
+    texts = [full_text(tuple(labels[n][at] for n in across)) for at in first_columns]
+    headers = [text + mark if text else header("score") for text in texts]
     refuse_repeats([*map(header, down), *headers], "The pivoted table's header")
     stub = {header(name): [labels[name][at] for at in first_rows] for name in down}
     return Sheet(

@@ -39,7 +39,11 @@ _OF_INTERVALS = (
 )
 # Always in the data's units, and so where the row's estimate is.
 _AMOUNTS = ("bias", "sem", "sem_lower", "sem_upper", "mdc")
-_ESTIMATED = ("score", "difference", "standard_error", "ci_lower", "ci_upper")
+_ESTIMATED = (
+    *("score", "standard_error", "ci_lower", "ci_upper", "human_score"),
+    *("difference", "difference_ci_lower", "difference_ci_upper"),
+)
+_LOWER_IS_BETTER = " \N{DOWNWARDS ARROW}"
 
 
 class MetricName(NamedTuple):
@@ -47,6 +51,10 @@ class MetricName(NamedTuple):
 
     title: str
     full: str
+    is_loss: bool = False
+
+    def marked(self, text: str) -> str:
+        return text + _LOWER_IS_BETTER if self.is_loss else text
 
     @property
     def options(self) -> str:
@@ -60,6 +68,7 @@ class Layout(TypedDict, total=False):
     records: Sequence[Record]
     names: Sequence[MetricName]
     headers: Mapping[str, str]
+    is_loss: bool
 
 
 class AgreementTable(Mapping[Id, Cell]):
@@ -97,12 +106,15 @@ class AgreementTable(Mapping[Id, Cell]):
         records: Sequence[Record] = (),
         names: Sequence[MetricName] = (),
         headers: Mapping[str, str] | None = None,
+        is_loss: bool = False,
     ) -> None:
         self.key_columns, self.title = tuple(key_columns), title
         self._columns, self._main = columns, main_column
         # For each row: its estimate, the result that stands for it, and its metric.
         self._estimates, self._records, self._names = estimates, records, names
         self._printed_names, self._headers = printed or columns, headers or {}
+        # Of a table with one metric. Several say so in their names.
+        self._is_loss = is_loss
 
     @cached_property
     def _printed(self) -> Columns:
@@ -293,7 +305,7 @@ class AgreementTable(Mapping[Id, Cell]):
         n_variants = Counter(metric for metric, _ in set(rows))
         differs = [shared and n_variants[metric] > 1 for metric, _ in rows]
         labels["metric"] = [
-            name.title if own else name.full
+            name.marked(name.title if own else name.full)
             for name, own in zip(self._names, differs, strict=True)
         ]
         if any(differs):
@@ -308,25 +320,28 @@ class AgreementTable(Mapping[Id, Cell]):
         return labels
 
     def _with_baseline(self, columns: Columns, name: str) -> Columns:
-        """For a pivot: the human score of each group, as one more model's."""
+        """For a pivot: the human score of each group and metric, as one more model."""
         if "human_score" not in columns:
             return columns
-        groups = columns.get("group", [None] * len(self))
-        of_group = dict(zip(groups, columns["human_score"], strict=True))
-        baseline = {
-            "group": of_group,
-            "model": [name] * len(of_group),
-            "score": of_group.values(),
+        others = [key for key in self.key_columns if key != "model"]
+        row_of = {
+            tuple(self._columns[key][at] for key in others): at
+            for at in range(len(self))
         }
-        return {
-            key: [*columns[key], *baseline[key]] for key in baseline if key in columns
-        }
+        rows = list(row_of.values())
+        baseline = {key: [columns[key][at] for at in rows] for key in others}
+        baseline["model"] = [name] * len(rows)
+        baseline["score"] = [columns["human_score"][at] for at in rows]
+        return {key: [*columns[key], *added] for key, added in baseline.items()}
 
     def _for_a_paper(
         self, index: Keys, columns: Keys, digits: int, bold_best: bool = False
     ) -> paper.Sheet:
         def header(name: str) -> str:
-            return self._headers.get(name) or paper.header_of(name)
+            text = self._headers.get(name) or paper.header_of(name)
+            return text + mark if name in (self._main, "human_score") else text
+
+        mark = _LOWER_IS_BETTER if self._is_loss else ""
 
         # A full name says the weights, and an interval the standard error.
         omitted = "weights", "standard_error"
@@ -344,7 +359,8 @@ class AgreementTable(Mapping[Id, Cell]):
             self._with_baseline(x, "Human score") for x in (self._columns, texts)
         )
         keys = {name: keys[name] for name in self.key_columns}
-        return paper.pivoted(keys, labels, labels[self._main], down, across, "", header)
+        values = labels[self._main]
+        return paper.pivoted(keys, labels, values, down, across, "", header, mark)
 
     def _with_best_marked(self, texts: Columns) -> list[str]:
         if "best_rank" not in self._printed:

@@ -15,12 +15,13 @@ _MOST_DEALT_ITEMS = 10**9 - 1  # NumPy's limit for hypergeometric draws
 
 
 def dealer(
-    ratings: Ratings, pooled: bool, generator: np.random.Generator
+    ratings: Ratings, pooled: bool, by_pair: bool, generator: np.random.Generator
 ) -> Permuter | None:
     """None unless there are far fewer possible patterns than ratings.
 
     One rater after another deals labels to the patterns formed so far: their own or,
-    if they are `pooled`, from what is left of everyone's.
+    if they are `pooled`, from what is left of everyone's. A prediction is dealt to
+    the panel's patterns, in which who rated matters only to a mean `by_pair`.
     """
     size, panel = ratings.scale.n_codes, bool(ratings.predictions)
     if panel:
@@ -29,7 +30,7 @@ def dealer(
         return None
     else:
         blank = ratings._replace(codes=ratings.codes.recode(np.zeros(size, np.intp)))
-    fixed, place = find_patterns(blank, by_rater=not panel)
+    fixed, place = find_patterns(blank, by_rater=by_pair or not panel)
     dealt_to = np.ones(fixed.n_rows) if panel else fixed.codes.sizes
     n_patterns = (float(size) ** dealt_to).sum()
     most = min(_MOST_DEALT_PATTERNS, ratings.codes.sizes @ ratings.counts / 2)

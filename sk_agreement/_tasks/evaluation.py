@@ -3,6 +3,7 @@
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient, Metric
+from sk_agreement._coefficients.formulas.mean_of_pairs import against_the_panel
 from sk_agreement._coefficients.scoring import (
     check_design,
     distortion,
@@ -43,6 +44,7 @@ def evaluate(
 
 
 def score_ratings(metric: Metric, ratings: Ratings) -> float:
+    metric = against_the_panel(metric, ratings)
     used = usable(metric.coefficient, ratings)
     check_design(metric.coefficient, used)
     value = score(metric.coefficient, used)

@@ -17,6 +17,7 @@ from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.pipeline import prepare, prepare_each
 from sk_agreement._input.read.native import dimensions, is_row, native
 from sk_agreement._results.table import AgreementTable
+from sk_agreement._tasks.compare.directions import is_a_loss
 from sk_agreement._tasks.registry import name_for_a_paper
 from sk_agreement._tasks.report_metrics import Choice
 from sk_agreement._types import (
@@ -195,7 +196,7 @@ def _rows(
             "target": target,
             "group": group,
             "metric": name,
-            "name": name_for_a_paper(name, chosen[name]),
+            "name": name_for_a_paper(name, chosen[name], bool(is_a_loss(chosen[name]))),
             "estimate": score.estimate(own, log, key),
             **_describe(score, level),
         }

@@ -17,7 +17,8 @@ def test_a_tangent_that_could_turn_negative_is_not_used(monkeypatch):
     table[0, 1] = 150.5
     found = ska.bootstrap_ci("kendall", table, method="bayesian", random_state=0)
     assert found.distribution.max() <= 1
-    monkeypatch.setattr(condensing, "_LARGE_SAMPLE", np.inf)
+    monkeypatch.setattr(condensing, "_SIZE_FOR_BINS", np.inf)
+    monkeypatch.setattr(condensing, "_SIZE_FOR_TANGENT", np.inf)
     exact = ska.bootstrap_ci("kendall", table, method="bayesian", random_state=0)
     assert found.distribution == close(exact.distribution)
 

@@ -22,7 +22,7 @@ PER_ITEM = {
 FUNCTIONS = {name: getattr(ska, name) for name in ska.__all__ if name.islower()}
 # These also run with a function of the user's own as the metric.
 WITH_BLACK_BOX = ("agreement_report", "bootstrap_ci", "bootstrap_difference")
-WITH_BLACK_BOX += ("compare_models",)
+WITH_BLACK_BOX += ("compare_models", "compare_to_annotators")
 
 
 def _data():
@@ -96,6 +96,7 @@ def numbers_in(result):
         results = set(result.columns) - {*result.key_columns, "raters"}
         yield from numbers_in([result.column(name) for name in sorted(results)])
         yield from numbers_in(getattr(result, "pairs", ()))
+        yield float("lower is better" in result.title)
     elif is_dataclass(result):
         yield from numbers_in(
             [getattr(result, f.name) for f in fields(result) if f.compare]

@@ -14,6 +14,10 @@ def score(case, *data, **more):
     return case.call(ska.agreement_report, *data, method=None, **more).score
 
 
+def takes_seats(case):
+    return case.is_black_box or case.coefficient.tells_raters_apart
+
+
 @each_case()
 @pytest.mark.parametrize("n_items", [40, 900])
 def test_two_models(case, n_items, rng):
@@ -27,11 +31,30 @@ def test_two_models(case, n_items, rng):
     assert pairs["a", "b"]["difference"] == expected
 
 
-@each_case(lambda case: case.takes_panel and not case.coefficient.refuses_pooling)
+@each_case(lambda case: case.takes_prediction)
 def test_a_model_and_the_annotators(case, rng):
     panel, model, _ = case.sample(rng, n_raters=3)
     row = case.call(ska.compare_to_annotators, panel, {"m": model})["m"]
     assert row["difference"] == close(row["score"] - row["human_score"])
+
+
+@each_case(lambda case: case.takes_prediction and takes_seats(case))
+@pytest.mark.parametrize("n_annotators", [3, 5])
+def test_annotators_who_take_turns_as_the_model_average_no_difference(
+    case, n_annotators, rng
+):
+    latent = rng.normal(size=(120, 1)) * rng.uniform(0.6, 1.5, n_annotators)
+    latent += rng.normal(0, 0.5, n_annotators)  # Some are more lenient than others.
+    latent += rng.normal(0, rng.uniform(0.3, 1, n_annotators), latent.shape)
+    table = 1 + np.digitize(latent, [0] if case.n_labels == 2 else [-0.8, 0, 0.8])
+    differences = [
+        case.call(
+            ska.compare_to_annotators, np.delete(table, at, axis=1), own, method=None
+        )["model"]["difference"]
+        for at, own in enumerate(table.T)
+    ]
+    assert np.ptp(differences) > 0.005
+    assert np.mean(differences) == close(0)
 
 
 @each_case(lambda case: case.takes_table)

@@ -40,6 +40,7 @@ def test_condensing(case, rng, monkeypatch):
     condensed = limits(case.call(ska.bootstrap_ci, truth, model, **how))
     monkeypatch.setattr(condensing, "_MOST_UNITS", np.inf)
     monkeypatch.setattr(condensing, "_MANY_UNITS", np.inf)
+    monkeypatch.setattr(condensing, "_SIZE_FOR_TANGENT", np.inf)
     exact = limits(case.call(ska.bootstrap_ci, truth, model, **how))
     assert condensed != exact
     assert condensed == pytest.approx(exact, abs=CONDENSING_ERROR * np.ptp(exact))

@@ -165,7 +165,8 @@ def test_each_remedy_is_an_option_of_the_function(call):
         # Options inside brackets belong to the function named before them.
         said = re.sub(r"\w\([^)]*\)", "", said)
         for option in set(re.findall(r"\b(labels|missing|groups)=", said)):
-            takes_labels = "options" in call.parameters and not call.own
+            has_a_scale = not call.own or call.name == "compare_to_annotators"
+            takes_labels = "options" in call.parameters and has_a_scale
             assert option in call.parameters or (option == "labels" and takes_labels)
         for choice in re.findall(r"missing='(worst|drop)'", said):
             assert call(**changes, missing=choice)

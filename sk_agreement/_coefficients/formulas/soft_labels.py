@@ -50,6 +50,7 @@ class _ToForecasts(Distance):
 class SoftLabel(Weighted):
     name, title = "soft_label", "Soft-label score"
     needs, beside = Needs.PAIR, Beside.PROBABILITIES
+    tells_raters_apart = False
 
     def use(self, labels: Scale | None) -> ScaleUse:
         return super().use(labels)._replace(sets=False)

@@ -14,10 +14,13 @@ from sk_agreement._data.labels import is_gap
 from sk_agreement._data.ratings import HoldsRatings, Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.prepare.answers import Placed
+from sk_agreement._input.prepare.final_scale import on_final_scale
 from sk_agreement._input.prepare.folds import Fold
 from sk_agreement._input.read.columns import Column
 from sk_agreement._input.read.native import is_row, native, no_items
 from sk_agreement._types import Array, Raw
+
+_AS_GIVEN = "as given"
 
 
 def read_as_given(data: Raw, name: str) -> Ratings:
@@ -31,7 +34,7 @@ def read_as_given(data: Raw, name: str) -> Ratings:
     # In a table, gaps are the function's own business.
     codes[_gaps(truth) if truth.ndim == 1 else []] = -1
     frequency = data._encoded().frequency if isinstance(data, HoldsRatings) else None
-    grid, scale = Grid([codes], False), Scale(truth, "as given")
+    grid, scale = Grid([codes], False), Scale(truth, _AS_GIVEN)
     return Ratings(grid, scale, [name], (), frequency, items=column.ids)
 
 
@@ -42,6 +45,8 @@ def keep_as_given(
     use: ScaleUse,
     name: str,
 ) -> Placed:
+    if panel.scale.kind != _AS_GIVEN:  # Annotators, whom the function gets in pairs.
+        panel = on_final_scale(panel, use._replace(any_labels=True), name)
     arrays = [_as_array(column.values) for column in columns]
     predictions = []
     for column, answers in zip(columns, arrays, strict=True):

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from sk_agreement._coefficients.base import Metric, Needs
+from sk_agreement._coefficients.formulas.mean_of_pairs import against_the_panel
 from sk_agreement._coefficients.formulas.specific import SpecificAgreement
 from sk_agreement._coefficients.members import Members
 from sk_agreement._coefficients.pairs import panel_pairs, pooled_pairs, shared_out
@@ -30,11 +31,9 @@ from sk_agreement._input.read.sets import gather_sets
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.table import AgreementTable, columns_of, estimate_cells
 from sk_agreement._tasks.registry import (
-    are_several,
-    name_for_a_paper,
     resolve,
-    resolve_all,
 )
+from sk_agreement._tasks.table_metrics import TableMetrics
 from sk_agreement._types import (
     Array,
     Cell,
@@ -134,8 +133,8 @@ def label_agreement(
             "key must be a function, such as lambda span: span[2], but got "
             f"{shown(key)}."
         )
-    several = are_several(metric)
-    chosen = resolve_all(metric, options) if several else {"": resolve(metric, options)}
+    metrics = TableMetrics(metric, options, resolve, by is not None)
+    chosen = metrics.by_name
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
@@ -150,26 +149,22 @@ def label_agreement(
     for table in prepared.values():
         check_rater_effects(table, settings)
 
-    keys = ["group"] * (by is not None) + ["metric"] * several
-    rows, estimates, names = [], [], []
-    with WarningLog(" and ".join([*keys, "label"])) as log:
+    keys, rows, estimates, of_rows = [*metrics.keys, "label"], [], [], []
+    with WarningLog(" and ".join(keys)) as log:
         for group, _, drawing in settings.for_groups(next(iter(parts.values()))):
             for name, own in chosen.items():
-                where = {
-                    k: x for k, x in (("group", group), ("metric", name)) if k in keys
-                }
-                for row, found in _rows(
-                    own, parts[name][group], key, where, drawing, log
-                ):
+                part, where = parts[name][group], metrics.place(group, name)
+                for row, found in _rows(own, part, key, where, drawing, log):
                     rows.append(row)
                     estimates.append(replace(found, distribution=None))
-                    names += [name_for_a_paper(name, own)] * several
-    subject = "Scores" if several else chosen[""].full_name
+                    of_rows.append(name)
     caption = f"{settings.caption} for {settings.which} raters"
-    title = f"{subject} of each label against the rest{caption}"
-    columns = columns_of(rows, *keys, "label", "score")
     return AgreementTable(
-        columns, [*keys, "label"], title, estimates=estimates, names=names
+        columns_of(rows, *keys, "score"),
+        keys,
+        f"{metrics.subject()} of each label against the rest{caption}",
+        estimates=estimates,
+        names=metrics.names_for_a_paper(of_rows),
     )
 
 
@@ -259,8 +254,9 @@ def _rows(
         label, (new_codes, sets) = classes.names[at], classes.only(at)
         distance = coefficient.distance_within_class(sets)
         own = table.recode(new_codes, _YES_OR_NO if sets.size == 2 else sets)
-        own = with_worst_labels(coefficient, own, distance)
-        found = Score(metric, own, distance=distance).estimate(
+        scored = against_the_panel(metric, own)
+        own = with_worst_labels(scored.coefficient, own, distance)
+        found = Score(scored, own, distance=distance).estimate(
             settings, log, row_key(*where.values(), label)
         )
         specific = SpecificAgreement()

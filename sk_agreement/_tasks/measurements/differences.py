@@ -12,6 +12,7 @@ from sk_agreement._coefficients.sums import excess
 from sk_agreement._coefficients.tracing import square_root, value_of
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.bootstrap import interval_of
+from sk_agreement._inference.features import Features
 from sk_agreement._inference.interval import Interval, jackknife_error
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic, Term
@@ -201,7 +202,10 @@ def bootstrap_intervals(
 
         term = Term(Definition((), formula), range(len(subjects.sums)))
         everyone = np.ones(len(subjects.counts))
-        return Statistic([term], *subjects, subjects.size, everyone, is_bounded=False)
+        features, counts = Features.of_rows(subjects.sums), subjects.counts
+        return Statistic(
+            [term], features, counts, subjects.size, everyone, is_bounded=False
+        )
 
     return [interval_of(as_statistic(each), settings, log) for each in (0, -z, z)]
 

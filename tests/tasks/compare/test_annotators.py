@@ -13,7 +13,7 @@ from tests import naive
 from tests.coefficients.test_against_naive import has_weighted_formula
 from tests.support import as_lists, as_long, close, each_metric, simulate
 
-NEEDS_IDENTITY = ("cohen", "conger", "light")
+NEEDS_IDENTITY = ("cohen", "conger", "light", "concordance")
 
 
 @each_metric(
@@ -42,12 +42,6 @@ def test_scores_are_on_pairs_of_the_same_items(case, rng):
     assert row["difference_ci_lower"] < row["difference"] < row["difference_ci_upper"]
 
 
-@pytest.mark.parametrize("metric", NEEDS_IDENTITY)
-def test_pooled_pairs_have_no_identity(metric):
-    with pytest.raises(ValueError, match=r"Scott's pi.*alpha"):
-        ska.compare_to_annotators([[0, 1]] * 2, [0, 1], metric=metric)
-
-
 def test_forms_of_predictions(rng):
     table, ids = simulate(rng, 20, 5), [f"d{at}" for at in range(20)]
     humans = ska.RaterMatrix(table[:, :3], items=ids)
@@ -57,7 +51,7 @@ def test_forms_of_predictions(rng):
     )
     assert " ".join(expected.columns) == (
         "model score ci_lower ci_upper human_score difference difference_ci_lower "
-        "difference_ci_upper n_items"
+        "difference_ci_upper pvalue n_items"
     )
     for form in (
         frame[::-1],
