@@ -122,7 +122,8 @@ class Setting:
 
     def __str__(self):
         name = getattr(self.metric, "__name__", self.metric)
-        parts = [name, *self.options.values(), self.source, self.n_items, self.models]
+        options = (getattr(x, "__name__", x) for x in self.options.values())
+        parts = [name, *options, self.source, self.n_items, self.models]
         parts += [f"{self.n_clusters} clusters"] * bool(self.n_clusters)
         return ", ".join(map(str, parts))
 
@@ -186,6 +187,10 @@ def _check_functions():
 
 def tau(truth, guess):
     return stats.kendalltau(truth, guess, method="asymptotic").statistic
+
+
+def tag(span):
+    return span[2]
 
 
 _AVERAGED = ("precision", "recall", "f1")
@@ -267,6 +272,18 @@ def settings():
             "macro, well filled", _MACRO, [Classes(4), Classes(10)], (300, 2000)
         ),
         *_with_differences("spans", on_spans, [Spans(3)], (40, 800)),
+        *_with_differences(
+            "spans by tag",
+            [("f1", {"average": each, "key": tag}) for each in ("macro", "weighted")],
+            [Spans(3)],
+            (30, 300),
+        ),
+        *_with_differences(
+            "diagnostic tests",
+            [(name, {}) for name in ("sensitivity", "specificity", "npv")],
+            [Classes(2, 2.0), Classes(2, -2.0)],
+            (60, 900),
+        ),
         *_with_differences(
             "soft labels",
             [("soft_label", {"labels": range(3)})],

@@ -117,3 +117,11 @@ def check_flag(name: str, value: object) -> None:
     """Raise unless the option `name` is True or False."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, but got {shown(value)}.")
+
+
+def check_key(key: object) -> None:
+    if not (key is None or callable(key)):
+        raise ValueError(
+            "key must be a function, such as lambda span: span[2], but got "
+            f"{shown(key)}."
+        )

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import re
 from functools import cached_property, partial
+from numbers import Real
 from unittest import mock
 
 import numpy as np
@@ -41,6 +42,11 @@ def share_right(y_true, y_pred, sample_weight=None):
     return np.average(y_true == y_pred, weights=sample_weight)
 
 
+def is_high(label):
+    """A `key`: two classes, within which only exact matches count."""
+    return label > 2 if isinstance(label, Real) else label in ("good", "best")
+
+
 class Case:
     """A `metric` with its `options`. What it takes is read from its coefficient."""
 
@@ -49,8 +55,8 @@ class Case:
         self.is_black_box = callable(metric)
 
     def __str__(self):
-        name = getattr(self.metric, "__name__", self.metric)
-        return "-".join([name, *self.options.values()])
+        parts = self.metric, *self.options.values()
+        return "-".join(getattr(part, "__name__", part) for part in parts)
 
     @cached_property
     def coefficient(self):
@@ -127,6 +133,8 @@ def _variants(name):
     for option in parameters.keys() & VARIANTS.keys():
         others = (x for x in VARIANTS[option] if x != parameters[option].default)
         yield from (Case(name, **{option: value}) for value in others)
+    if name == "f1":
+        yield Case(name, average="macro", key=is_high)
 
 
 CASES = [

@@ -112,7 +112,7 @@ def test_tables(case, n_items, rng):
 
     found = {name: score(make) for name, make in NUMBER_TABLES.items()}
     first = {"pos_label": WORDS[0]} if case.singles_out_a_label else {}
-    labels = WORDS[: case.n_labels]
+    labels = None if "key" in case.options else WORDS[: case.n_labels]
     for name, make in TEXT_TABLES.items():
         found[f"{name} of text"] = score(make, labels=labels, **first)
     if not first:

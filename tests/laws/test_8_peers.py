@@ -26,6 +26,14 @@ def on_repeated_items(correlation):
     return weighted
 
 
+def of_the_negatives(peer):
+    def function(y_true, y_pred, pos_label, sample_weight=None):
+        negative = y_true != pos_label, y_pred != pos_label
+        return peer(*negative, sample_weight=sample_weight)
+
+    return function
+
+
 AVERAGED = {
     "precision": metrics.precision_score,
     "recall": metrics.recall_score,
@@ -37,6 +45,9 @@ PEERS = [
     ("accuracy", {}, metrics.accuracy_score),
     ("balanced_accuracy", {}, metrics.balanced_accuracy_score),
     ("matthews", {}, metrics.matthews_corrcoef),
+    ("sensitivity", {"pos_label": 2}, metrics.recall_score),
+    ("specificity", {"pos_label": 2}, of_the_negatives(metrics.recall_score)),
+    ("npv", {"pos_label": 1}, of_the_negatives(metrics.precision_score)),
     ("pearson", {}, on_repeated_items(stats.pearsonr)),
     ("spearman", {}, on_repeated_items(stats.spearmanr)),
     *(

@@ -24,7 +24,7 @@ OTHER_VALUES = {
     "expected": 0.5,
     "form": "C,1",
     "greater_is_better": False,
-    "key": lambda label: label > 2,
+    "key": lambda label: 1 if label == 2 else None,
     "labels": [1, 2, 3],
     "level": "interval",
     "method": "percentile",

@@ -58,12 +58,6 @@ class SoftLabel(Weighted):
     def distance(self, scale: Scale) -> Distance:
         return _ToForecasts(super().distance(scale), scale.forecasts)
 
-    def distance_within_class(self, scale: Scale) -> Distance:
-        raise ValueError(
-            "metric is the soft-label score, which takes all labels at once. For each "
-            "label, score the predicted labels with Scott's pi ('scott')."
-        )
-
     def define(
         self, codes: Codes, distance: Distance, row_weights: Array
     ) -> Definition:

@@ -14,13 +14,12 @@ from sk_agreement._coefficients.members import Members
 from sk_agreement._coefficients.pairs import panel_pairs, pooled_pairs, shared_out
 from sk_agreement._coefficients.refusals import with_worst_labels
 from sk_agreement._coefficients.scoring import score, usable
-from sk_agreement._common import shown
-from sk_agreement._data.ids import positions, row_key
+from sk_agreement._common import check_key
+from sk_agreement._data.ids import row_key
 from sk_agreement._data.indexing import members, object_array, widened
-from sk_agreement._data.labels import in_natural_order
 from sk_agreement._data.patterns import collapse
 from sk_agreement._data.ratings import Ratings, Table
-from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._data.scale import Beside, Scale, ScaleUse
 from sk_agreement._inference.definitions import Score
 from sk_agreement._inference.estimator import check_rater_effects
 from sk_agreement._inference.settings import Settings
@@ -128,12 +127,9 @@ def label_agreement(
     >>> round(table["dog"]["score"], 2), table["dog"]["confused_with"]
     (0.5, 'fox')
     """
-    if not (key is None or callable(key)):
-        raise ValueError(
-            "key must be a function, such as lambda span: span[2], but got "
-            f"{shown(key)}."
-        )
-    metrics = TableMetrics(metric, options, resolve, by is not None)
+    check_key(key)
+    for_labels = partial(_resolve_for_labels, key=key)
+    metrics = TableMetrics(metric, options, for_labels, by is not None)
     chosen = metrics.by_name
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
@@ -168,17 +164,34 @@ def label_agreement(
     )
 
 
-def _use_for_labels(metric: Metric) -> ScaleUse:
-    if ignored := [
-        name for name, _ in metric.given_options if name in ("average", "pos_label")
-    ]:
+def _resolve_for_labels(
+    metric: object, options: Mapping[str, object], key: KeyFunction | None
+) -> Metric:
+    chosen = resolve(metric, options)
+    given = dict(chosen.given_options)
+    if ignored := sorted(given.keys() & {"average", "pos_label"}):
         raise ValueError(
             f"label_agreement scores every label on its own, so it takes no "
             f"{ignored[0]}. Leave it out."
         )
-    metric.coefficient.distance_within_class(
-        _NONE_OR_ONE
-    )  # It raises if there is none.
+    if "key" in given:
+        raise ValueError(
+            "The metric has a key of its own, but key decides the table's rows. Pass "
+            "it to label_agreement."
+        )
+    if chosen.use.beside is Beside.PROBABILITIES:
+        raise ValueError(
+            "metric is the soft-label score, which takes all labels at once. For each "
+            "label, score the predicted labels with Scott's pi ('scott')."
+        )
+    if key is not None:
+        return chosen
+    # Between one label and the rest all distances are alike, so the title names none.
+    given = {name: x for name, x in given.items() if name not in ("weights", "level")}
+    return resolve(chosen.coefficient.name, given)
+
+
+def _use_for_labels(metric: Metric) -> ScaleUse:
     use = metric.use
     return ScaleUse(use.labels, use.classes, use.beside, sets=True, categories=True)
 
@@ -189,20 +202,10 @@ class _Classes:
     def __init__(
         self, table: Ratings, listed: Scale | None, key: KeyFunction | None
     ) -> None:
-        self._size = table.scale.size
-        held = Members.on(table.scale, None if key else listed)
-        scale = table.scale
-        own = scale.elements()[2] if scale.kind == "set" else scale.labels.tolist()
-        self.names = own if listed is None else listed.labels.tolist()
-        of_entry = held.element
-        if key is not None:
-            of_each = list(map(key, own))
-            if listed is None:
-                self.names = in_natural_order(set(of_each) - {None}, "class")
-            of_entry = positions(self.names, of_each)[held.element]
-        kept = of_entry >= 0
-        self._owner, self._element = held.owner[kept], held.element[kept]
-        self._class = of_entry[kept]
+        held = Members.on(table.scale, listed, key)
+        self._size, self.names = table.scale.size, held.names.tolist()
+        self._owner, self._element = held.owner, held.element
+        self._class = held.class_of[held.element]
         self._entries = members(self._class, len(self.names))
 
     def matrix(self) -> sparse.csr_array:
