@@ -66,15 +66,18 @@ def mean_difference(ratings: Ratings) -> float:
 
 
 def rater_biases(ratings: Ratings) -> Array:
-    """Each rater's mean rating minus that of the others, on items with two or more."""
-    entries = ratings.codes.entries()
-    values = ratings.scale.labels.astype(float)[entries.code]
-    sizes = entries.sizes[entries.row]
-    gaps = (
-        (values - mean_rating(ratings._replace(codes=entries))[entries.row])
-        * sizes
-        / (sizes - 1)
-    )
+    """Each rater's mean rating minus that of the others, on items with two or more.
+
+    If there are gold labels, held as the one prediction, it is minus those.
+    """
+    entries, numbers = ratings.codes.entries(), ratings.scale.labels.astype(float)
+    values = numbers[entries.code]
+    if ratings.predictions:
+        gaps = values - numbers[ratings.predictions[0]][entries.row]
+    else:
+        sizes = entries.sizes[entries.row]
+        means = mean_rating(ratings._replace(codes=entries))[entries.row]
+        gaps = (values - means) * sizes / (sizes - 1)
     weights = ratings.row_weights[entries.row]
     total, work = (
         np.bincount(entries.rater, x, entries.n_raters)

@@ -17,8 +17,9 @@ N_ITEMS = 60
 PER_ITEM = {
     *("y1", "y2", "y_true", "y_pred", "y_pred_a", "y_pred_b", "y_score", "y_proba"),
     *("annotations", "predictions", "ratings", "ratings_a", "ratings_b", "pilot"),
-    *("sample_weight", "groups", "by"),
+    *("sample_weight", "groups", "by", "gold"),
 }
+OPTIONAL = ("sample_weight", "groups", "by", "gold")
 FUNCTIONS = {name: getattr(ska, name) for name in ska.__all__ if name.islower()}
 # These also run with a function of the user's own as the metric.
 WITH_BLACK_BOX = ("agreement_report", "bootstrap_ci", "bootstrap_difference")
@@ -35,6 +36,7 @@ def _data():
         **dict.fromkeys(("y1", "y_true"), panel[:, 0]),
         **dict.fromkeys(("y2", "y_pred", "y_pred_a", "predictions"), first),
         "y_pred_b": second,
+        "gold": np.where(np.arange(N_ITEMS) % 5, second, np.nan),
         "ratings_b": table[:, 6:],
         "y_score": first + rng.normal(0, 0.5, N_ITEMS),
         "y_proba": 0.6 * np.eye(4)[first.astype(int) - 1] + 0.1,
@@ -61,7 +63,7 @@ class Call:
         self.parameters = inspect.signature(self.function).parameters
 
     def __str__(self):
-        return self.name + "-black box" * bool(self.own)
+        return "-".join([self.name, *self.own])
 
     @property
     def arguments(self):
@@ -69,7 +71,7 @@ class Call:
         given = {
             name: value
             for name, value in (DATA | _OTHERS).items()
-            if name in self.parameters and name not in ("sample_weight", "groups", "by")
+            if name in self.parameters and name not in OPTIONAL
         }
         if self.name == "label_agreement":
             given["y2"] = DATA["y_pred_b"]
@@ -114,7 +116,11 @@ def _with_black_box(name):
     return Call(name, metric=share_right)
 
 
-CALLS = [*map(Call, FUNCTIONS), *map(_with_black_box, WITH_BLACK_BOX)]
+CALLS = [
+    *map(Call, FUNCTIONS),
+    *map(_with_black_box, WITH_BLACK_BOX),
+    Call("rater_agreement", gold=np.roll(DATA["gold"], 1)),
+]
 
 
 def each_call(*having, keep=lambda call: True):

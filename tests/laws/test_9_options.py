@@ -9,13 +9,21 @@ import pandas as pd
 import pytest
 
 import sk_agreement as ska
-from tests.laws.calls import CALLS, DATA, N_ITEMS, PER_ITEM, each_call, takes_data
+from tests.laws.calls import (
+    CALLS,
+    DATA,
+    N_ITEMS,
+    OPTIONAL,
+    PER_ITEM,
+    each_call,
+    takes_data,
+)
 from tests.laws.cases import REGISTRY, each_case
 from tests.support import close
 
 # For each option of any public function, a value that is not its default.
 OTHER_VALUES = {
-    **{name: DATA[name] for name in ("sample_weight", "groups", "by")},
+    **{name: DATA[name] for name in OPTIONAL},
     "adjust": None,
     "average": "macro",
     "confidence_level": 0.8,
@@ -165,7 +173,9 @@ def test_each_remedy_is_an_option_of_the_function(call):
         # Options inside brackets belong to the function named before them.
         said = re.sub(r"\w\([^)]*\)", "", said)
         for option in set(re.findall(r"\b(labels|missing|groups)=", said)):
-            has_a_scale = not call.own or call.name == "compare_to_annotators"
+            has_a_scale = not call.own or call.name.endswith(
+                ("annotators", "rater_agreement")
+            )
             takes_labels = "options" in call.parameters and has_a_scale
             assert option in call.parameters or (option == "labels" and takes_labels)
         for choice in re.findall(r"missing='(worst|drop)'", said):

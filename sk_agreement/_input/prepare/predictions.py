@@ -13,6 +13,7 @@ from sk_agreement._input.prepare.as_given import keep_as_given
 from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.prepare.probabilities import decode_probabilities
 from sk_agreement._input.read.columns import Column
+from sk_agreement._input.read.encode import refuse_strays
 from sk_agreement._types import Array, Id, Label, Missing
 
 # From the panel and the answers: both on the final scale, with -1 for no answer, and
@@ -50,10 +51,12 @@ def place(
     ratings, kept, models = placed.ratings, wanted.copy(), []
     for at, column in enumerate(answers):
         skipped = wanted & (ratings.predictions[at] < 0)
+        strays = placed.off_scale[at] if placed.off_scale else ()
+        if asked.are_gold:
+            refuse_strays(strays, ratings.scale.labels, column.name)
         if asked.missing == "drop":
             kept &= ~skipped
         elif asked.missing != "worst" and skipped.any():
-            strays = placed.off_scale[at] if placed.off_scale else ()
             raise _skipped_items(column.name, skipped, strays, ratings, asked, use)
         models.append(
             Model(
