@@ -1,15 +1,14 @@
 """Intervals for one score, or for the difference of two models."""
 
-from collections.abc import Mapping
-
 from sk_agreement._common import listed
 from sk_agreement._data.ratings import Table
-from sk_agreement._inference.estimator import Estimator, difference
+from sk_agreement._inference.estimator import AnyMetric, Estimator, difference
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.prepare.pipeline import prepare
 from sk_agreement._results.estimate import Estimate
+from sk_agreement._tasks.guidance import guided
 from sk_agreement._tasks.registry import resolve_any
 from sk_agreement._types import (
     Method,
@@ -17,11 +16,11 @@ from sk_agreement._types import (
     Missing,
     PerItem,
     RaterEffects,
-    Raw,
     Seed,
 )
 
 
+@guided
 def bootstrap_ci(
     metric: MetricLike,
     y1: Table,
@@ -93,20 +92,33 @@ def bootstrap_ci(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     ).with_interval()
     chosen = resolve_any(metric, options, y2)
+    return _estimate(chosen, y1, y2, missing, groups, sample_weight, settings)
+
+
+def _estimate(
+    metric: AnyMetric,
+    y1: Table,
+    y2: PerItem | None,
+    missing: Missing,
+    groups: PerItem | None,
+    sample_weight: PerItem | None,
+    settings: Settings,
+) -> Estimate:
     ratings = prepare(
         y1,
-        chosen.use,
+        metric.use,
         y2=y2,
         missing=missing,
         sample_weight=sample_weight,
         groups=groups,
         merge="for an interval",
     )
-    (score,) = Estimator(chosen, ratings, settings).scores(ratings, settings)
+    (score,) = Estimator(metric, ratings, settings).scores(ratings, settings)
     with WarningLog() as log:
         return score.estimate(settings, log)
 
 
+@guided
 def analytic_ci(
     metric: MetricLike,
     y1: Table,
@@ -160,31 +172,20 @@ def analytic_ci(
     >>> round(analytic_ci("cohen", table).standard_error, 3)
     0.072
     """
-    return bootstrap_ci(
-        metric,
-        y1,
-        y2,
-        missing=missing,
-        method="analytic",
-        groups=groups,
-        rater_effects=rater_effects,
-        sample_weight=sample_weight,
-        confidence_level=confidence_level,
-        **_of_the_metric(options),
-    )
-
-
-def _of_the_metric(options: Mapping[str, object]) -> dict[str, Raw]:
-    if drawing := sorted(
-        options.keys() & {"method", "n_resamples", "random_state", "progress"}
-    ):
+    drawing = options.keys() & {"method", "n_resamples", "random_state", "progress"}
+    if drawing:
         raise ValueError(
-            f"analytic_ci has no option {listed(drawing)}. Leave it out, or use "
-            "bootstrap_ci."
+            f"analytic_ci has no option {listed(sorted(drawing))}. Leave it out, or "
+            "use bootstrap_ci."
         )
-    return dict(options)
+    settings = Settings.checked(
+        "analytic", confidence_level, rater_effects=rater_effects
+    )
+    chosen = resolve_any(metric, options, y2)
+    return _estimate(chosen, y1, y2, missing, groups, sample_weight, settings)
 
 
+@guided
 def bootstrap_difference(
     metric: MetricLike,
     y_true: Table,

@@ -18,7 +18,8 @@ from sk_agreement._input.prepare.pipeline import prepare, prepare_each
 from sk_agreement._input.read.native import dimensions, is_row, native
 from sk_agreement._results.table import AgreementTable
 from sk_agreement._tasks.compare.directions import is_a_loss
-from sk_agreement._tasks.registry import name_for_a_paper
+from sk_agreement._tasks.guidance import guided
+from sk_agreement._tasks.registry import UnknownOption, name_for_a_paper
 from sk_agreement._tasks.report_metrics import Choice
 from sk_agreement._types import (
     Cell,
@@ -38,6 +39,7 @@ from sk_agreement._types import (
 _NUMBERS = ("score", "standard_error", "ci_lower", "ci_upper")
 
 
+@guided
 def agreement_report(
     y1: Table,
     y2: PerItem | None = None,
@@ -139,6 +141,7 @@ def agreement_report(
         "sample_weight": sample_weight,
     }
     given = {name: native(value) for name, value in given.items()}
+    y1 = native(y1)
     has_targets = _holds_targets(y1, level, options)
     targets: Raw = y1 if has_targets else {None: y1}
     keys = ["target"] * has_targets + ["group"] * (by is not None)
@@ -275,7 +278,7 @@ def _naming(target: Id) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        if target is None:
+        if target is None or isinstance(error, UnknownOption):
             raise
         raise ValueError(f"Target {shown(target)}: {error}") from None
 

@@ -126,3 +126,13 @@ def test_a_leaderboard_is_in_order_of_rank_and_grouped_by_aspect(rng):
     ax = ska.AgreementDisplay.from_table(table).ax_
     assert set(texts(ax.get_yticklabels())) == {"style", "facts"}
     assert texts(ax.get_legend().get_texts()) == list(models)
+
+
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [("precision", {}), ("cohen", {"weights": [[1, 0.8], [0, 1]]})],
+)
+def test_the_heat_map_does_not_mirror_a_score_that_has_a_direction(metric, options):
+    table = {"A": [0, 1, 1, 1, 0, 1], "B": [0, 1, 0, 0, 0, 1]}
+    display = ska.PairwiseAgreementDisplay.from_ratings(metric, table, **options)
+    assert display.scores.mask.tolist() == [[True, False], [True, True]]

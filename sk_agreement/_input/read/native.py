@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy import sparse
 
 from sk_agreement._data.ids import index_of, is_pandas
 from sk_agreement._data.ratings import HoldsRatings
@@ -20,10 +21,23 @@ def native(data: Raw) -> Raw:
         return data
     if isinstance(data, Iterator):
         return list(data)
+    if isinstance(data, Mapping):
+        # SciPy's DOK matrices are dicts too.
+        return sparse.csr_array(data) if sparse.issparse(data) else _read_out(data)
     if hasattr(type(data), "__array_namespace__") and not hasattr(data, "__len__"):
         return np.asarray(data) if hasattr(data, "__array__") else np.from_dlpack(data)
     wrapped = type(data).__module__.startswith("narwhals.")
     return data.to_native() if wrapped else data
+
+
+def _read_out(columns: Mapping[Raw, Raw]) -> Mapping[Raw, Raw]:
+    """A dict of columns with none left as an iterator, which can be read only once."""
+    first = next(iter(columns.values()), None)
+    if not (is_row(first) or isinstance(first, Iterator)):
+        return columns
+    if not any(isinstance(column, Iterator) for column in columns.values()):
+        return columns
+    return {name: native(column) for name, column in columns.items()}
 
 
 def as_frame(data: Raw) -> Raw:

@@ -14,7 +14,7 @@ from sk_agreement._data.ratings import HoldsRatings
 from sk_agreement._data.scale import Scale
 from sk_agreement._input.read.encode import encode
 from sk_agreement._input.read.factorize import Factors, from_objects
-from sk_agreement._input.read.native import dimensions, is_lazy
+from sk_agreement._input.read.native import dimensions, is_lazy, is_row
 from sk_agreement._input.read.wide import split_table
 from sk_agreement._types import Array, Id, Matrix, Raw
 
@@ -60,7 +60,7 @@ def _read_indicators(data: Raw, name: str) -> tuple[Matrix, Sequence[Id]] | None
             else None
         )
     if isinstance(data, list | tuple) and (
-        lists_spans(data) or len(set(map(len, data))) > 1
+        lists_spans(data) or not all(map(is_row, data)) or len(set(map(len, data))) > 1
     ):
         return None
     table = split_table(data, name)
@@ -72,14 +72,21 @@ def _read_indicators(data: Raw, name: str) -> tuple[Matrix, Sequence[Id]] | None
 
 
 def are_indicators_alike(first: Raw, second: Raw) -> bool:
-    """Whether both are indicator matrices of one shape, with the same columns."""
-    shape: tuple[int, ...] = getattr(first, "shape", ())
-    if len(shape) != 2 or shape[1] < 2 or shape != getattr(second, "shape", ()):
-        return False
-    if isinstance(first, HoldsRatings) or isinstance(second, HoldsRatings):
+    """Whether both are indicator matrices of one shape, whose columns can be paired."""
+    shape = _shape_of(first)
+    if len(shape) != 2 or shape[1] < 2 or shape != _shape_of(second):
         return False
     one, other = (_read_indicators(data, "predictions") for data in (first, second))
-    return bool(one and other and set(one[1]) == set(other[1]))
+    if not (one and other):
+        return False
+    # A bare matrix, as from `predict`, takes the other's columns by position.
+    return set(one[1]) == set(other[1]) or list(one[1]) == list(range(shape[1]))
+
+
+def _shape_of(data: Raw) -> tuple[int, ...]:
+    if isinstance(data, list | tuple) and dimensions(data) == 2:
+        return len(data), len(data[0])
+    return () if isinstance(data, HoldsRatings) else getattr(data, "shape", ())
 
 
 def lists_spans(data: Raw) -> bool:

@@ -288,13 +288,13 @@ def _summary(
     verdict: Verdict, label: Label, baseline: float, untested: list[Id]
 ) -> str:
     passed = verdict.winning_rate >= _PASS_MARK
-    constant = f"Always answering {shown(label)} {{}} (winning rate {baseline:.2f})"
+    constant, rate = f"Always answering {shown(label)}", f"winning rate {baseline:.2f}"
     if baseline < _PASS_MARK:
-        caveat = f"No constant answer passes (best winning rate {baseline:.2f})."
+        caveat = f"No constant answer passes (best {rate})."
     elif passed:
-        caveat = constant.replace("{}", "passes too") + ", so this pass says little."
+        caveat = f"{constant} passes too ({rate}), so this pass says little."
     else:
-        caveat = constant.replace("{}", "passes") + ", though the model does not."
+        caveat = f"{constant} passes ({rate}), though the model does not."
     lines = [
         f"Alt-test {'passed' if passed else 'failed'}: winning rate "
         f"{verdict.winning_rate:.2f}, advantage probability "

@@ -25,10 +25,11 @@ def adjusted(pvalues: Sequence[float], adjust: Adjust) -> list[float]:
     ]
 
 
-def ranks(scores: Array, leads: Array) -> dict[str, list[float]]:
+def ranks(scores: Array, leads: Array, undefined: Array) -> dict[str, list[float]]:
     """From higher-is-better scores, and each pair's difference if it is significant.
 
-    Equal scores share the better rank, and an undefined score has none.
+    Equal scores share the better rank. An `undefined` score has no test, so even if
+    another number replaced it, it has no best or worst rank.
     """
     a, b = np.triu_indices(len(scores), 1)
     beats = np.zeros((len(scores),) * 2, dtype=bool)
@@ -39,7 +40,8 @@ def ranks(scores: Array, leads: Array) -> dict[str, list[float]]:
         "best_rank": 1 + beats.sum(axis=0),
         "worst_rank": len(scores) - beats.sum(axis=1),
     }
+    unknown = dict.fromkeys(columns, undefined) | {"rank": np.isnan(scores)}
     return {
-        name: np.where(np.isnan(scores), np.nan, own.astype(object)).tolist()
+        name: np.where(unknown[name], np.nan, own.astype(object)).tolist()
         for name, own in columns.items()
     }

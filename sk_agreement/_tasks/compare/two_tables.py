@@ -8,10 +8,12 @@ from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.both_tables import prepare_two
 from sk_agreement._results.estimate import Estimate
+from sk_agreement._tasks.guidance import guided
 from sk_agreement._tasks.registry import resolve
 from sk_agreement._types import Method, MetricLike, PerItem, RaterEffects, Seed
 
 
+@guided
 def compare_agreement(
     metric: MetricLike,
     ratings_a: Table,

@@ -29,6 +29,7 @@ from sk_agreement._input.read.native import native
 from sk_agreement._input.read.sets import gather_sets
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.table import AgreementTable, columns_of, estimate_cells
+from sk_agreement._tasks.guidance import guided
 from sk_agreement._tasks.registry import (
     resolve,
 )
@@ -50,6 +51,7 @@ _NONE_OR_ONE = Scale(object_array([frozenset(), frozenset({0})]), "set")
 _YES_OR_NO = Scale(np.array(["another label", "this label"], object), "text")
 
 
+@guided
 def label_agreement(
     metric: Metrics,
     ratings: Table,
@@ -188,7 +190,7 @@ def _resolve_for_labels(
         return chosen
     # Between one label and the rest all distances are alike, so the title names none.
     given = {name: x for name, x in given.items() if name not in ("weights", "level")}
-    return resolve(chosen.coefficient.name, given)
+    return resolve(chosen.coefficient.name, given)._replace(classes=chosen.classes)
 
 
 def _use_for_labels(metric: Metric) -> ScaleUse:
@@ -241,6 +243,8 @@ def _rows(
     coefficient = metric.coefficient
     if table.scale.is_open:
         table = table.without_unused_labels()
+    if coefficient.beside is Beside.PREDICTION and not table.predictions:
+        table = _as_truth_and_prediction(usable(coefficient, table))
     classes, size = _Classes(table, metric.use.classes, key), table.scale.size
     member = classes.matrix()
     counts = table.codes.label_totals(size, table.frequency)
@@ -276,6 +280,14 @@ def _rows(
             "n_items": found.n_items,
         }
         yield row, found
+
+
+def _as_truth_and_prediction(pair: Ratings) -> Ratings:
+    """Under an ordinary metric the first column is the truth, which support counts."""
+    if not pair.n_rows:
+        return pair
+    _, prediction = pair.codes.grid().columns
+    return pair.take_raters(np.array([0]))._replace(predictions=(prediction,))
 
 
 def _most_confused(table: Ratings, member: sparse.csr_array) -> list[int]:

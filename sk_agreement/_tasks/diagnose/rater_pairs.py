@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient, Metric
+from sk_agreement._coefficients.distances import Distance
 from sk_agreement._coefficients.pairs import (
     cross_tables,
     label_pairs,
@@ -17,6 +18,7 @@ from sk_agreement._coefficients.scoring import NO_DENOMINATOR
 from sk_agreement._data.codes import Grid
 from sk_agreement._data.indexing import batches, members, offsets
 from sk_agreement._data.ratings import Ratings, Table
+from sk_agreement._data.scale import Beside
 from sk_agreement._inference.definitions import Score
 from sk_agreement._inference.estimands import About
 from sk_agreement._inference.settings import Settings
@@ -26,6 +28,7 @@ from sk_agreement._input.prepare.pipeline import prepare
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.formatting import Columns
 from sk_agreement._results.table import AgreementTable
+from sk_agreement._tasks.guidance import guided
 from sk_agreement._tasks.registry import resolve
 from sk_agreement._types import (
     Array,
@@ -43,6 +46,13 @@ _CELLS_PER_BATCH = 1 << 15
 _PAIRS_PER_BATCH = 64
 
 
+class PairsTable(AgreementTable):
+    """The table, and for a heat map whether each score holds in both directions."""
+
+    is_symmetric = True
+
+
+@guided
 def pairwise_agreement(
     metric: MetricLike,
     ratings: Table,
@@ -140,21 +150,32 @@ def _table_of_pairs(
             "rater_effects='random' needs three raters, and a pair has two. Leave it "
             "out, or use rater_agreement."
         )
+    has_pairs = table.codes.sizes.max(initial=0) > 1
+    distance = metric.coefficient.distance(table.scale) if has_pairs else None
     with WarningLog("the pair") as log:
         find = _with_intervals if settings.method else _scores_only
-        pairs, numbers, estimates = find(metric, table, settings, log)
+        pairs, numbers, estimates = find(metric, table, distance, settings, log)
     first, second = ([names[at] for at in side] for side in pairs.T.tolist())
     columns = {"rater_a": first, "rater_b": second, **numbers}
     title = f"{metric.full_name} of each pair of raters{settings.caption}"
-    return AgreementTable(columns, ["rater_a", "rater_b"], title, estimates=estimates)
+    if metric.use.beside is Beside.PREDICTION and not metric.coefficient.is_symmetric:
+        title += ", with the first as the truth"
+    result = PairsTable(columns, ["rater_a", "rater_b"], title, estimates=estimates)
+    result.is_symmetric = metric.coefficient.is_symmetric and (
+        distance is None or distance.is_symmetric
+    )
+    return result
 
 
 def _with_intervals(
-    metric: Metric, table: Ratings, settings: Settings, log: WarningLog
+    metric: Metric,
+    table: Ratings,
+    distance: Distance | None,
+    settings: Settings,
+    log: WarningLog,
 ) -> tuple[Array, Columns, list[Estimate]]:
     entries, names = table.codes.entries(), table.raters or ()
     pairs = rater_pairs(entries, later_ratings(entries))
-    distance = metric.coefficient.distance(table.scale) if len(pairs.row) else None
     # Only what is known of each item is kept, since a crowd's table is slow to cut.
     items, estimates = table._replace(codes=Grid([np.arange(table.n_rows)], True)), []
     by_pair = members(pairs.pair, len(pairs.raters))
@@ -174,10 +195,14 @@ def _with_intervals(
 
 
 def _scores_only(
-    metric: Metric, table: Ratings, settings: Settings, log: WarningLog
+    metric: Metric,
+    table: Ratings,
+    distance: Distance | None,
+    settings: Settings,
+    log: WarningLog,
 ) -> tuple[Array, Columns, list[Estimate]]:
     coefficient, names = metric.coefficient, table.raters or ()
-    pairs, scores, n_items = _score_each_pair(coefficient, table)
+    pairs, scores, n_items = _score_each_pair(coefficient, table, distance)
     for at in np.flatnonzero(np.isnan(scores)).tolist():
         log.undefined(
             coefficient.title,
@@ -197,7 +222,7 @@ def _scores_only(
 
 
 def _score_each_pair(
-    coefficient: Coefficient, table: Ratings
+    coefficient: Coefficient, table: Ratings, distance: Distance | None
 ) -> tuple[Array, Array, Array]:
     """The pairs of raters who share an item, their scores and their shared items.
 
@@ -213,10 +238,8 @@ def _score_each_pair(
     edges = offsets(n_cells)
     n_items = np.diff(offsets(counts.astype(np.intp))[edges])
     scores = np.empty(len(pairs))
-    if not len(pairs):
+    if distance is None:
         return pairs, scores, n_items
-
-    distance = coefficient.distance(scale)
     overhead = 0 if scale.size <= _SHORT_SCALE else _CELLS_PER_BATCH // _PAIRS_PER_BATCH
     for batch in batches(n_cells + overhead, _CELLS_PER_BATCH):
         at = slice(edges[batch.start], edges[batch.stop])

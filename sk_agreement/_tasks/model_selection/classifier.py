@@ -75,6 +75,7 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
     """
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"sample_weight": True}
+    __metadata_request__score: ClassVar[dict[str, bool]] = {"sample_weight": True}
 
     def __init__(
         self,
@@ -182,6 +183,11 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
 
         cv, everyone = check_cv(self.cv, codes, classifier=True), np.arange(len(codes))
         if isinstance(self.cv, Integral):
+            if params.get("groups") is not None:
+                warn(
+                    f"groups is ignored, since cv={self.cv} means stratified folds. To "
+                    "keep each group in one fold, pass cv=StratifiedGroupKFold()."
+                )
             return [
                 (rows[train], rows[test]) for train, test in cv.split(rows, codes[rows])
             ]

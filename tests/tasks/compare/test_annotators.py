@@ -235,3 +235,9 @@ def test_alt_test_with_crossed_clusters(rng):
     )
     assert by_document.passed
     assert not crossed.passed
+
+
+def test_the_alt_test_prints_a_label_with_braces():
+    humans = [["{}"] * 3] * 40 + [["{}", "a", "{}"]] * 5 + [["a"] * 3] * 2
+    found = ska.alt_test(humans, ["{}"] * 47, epsilon=0.2)
+    assert "Always answering '{}' passes too" in str(found)

@@ -71,3 +71,18 @@ def test_a_labels_interval_is_that_of_the_binary_task(rng):
     assert (row.ci_lower, row.ci_upper) == close(
         hits.mean() + np.array([-margin, margin]), 0.004
     )
+
+
+def test_support_counts_the_truth_in_a_confusion_matrix():
+    matrix = ska.RaterMatrix.from_confusion_matrix([[25, 15], [0, 10]])
+    table = ska.label_agreement("recall", matrix)
+    assert table.column("support") == [40, 10]
+    assert table.column("prevalence") == [0.8, 0.2]
+    assert table.column("confused_with") == [1, None]
+
+
+def test_the_title_names_no_weights_that_play_no_part():
+    table = [[1, 2], [2, 2], [3, 3], [1, 1]]
+    assert ska.label_agreement("fleiss", table, weights="linear").title.startswith(
+        "Fleiss' kappa of each label"
+    )

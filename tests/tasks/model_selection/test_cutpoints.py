@@ -192,3 +192,15 @@ def test_the_error_names_the_option(step, options, essays):
         ska.agreement_scorer("cohen", labels=labels, weights=options.get("weights"))(
             Ridge().fit(X, y), X, y
         )
+
+
+def test_groups_beside_a_number_of_folds_warn(rng):
+    X = rng.normal(size=(60, 1))
+    with pytest.warns(UserWarning, match="groups is ignored"):
+        ska.TunedCutpointsClassifierCV(Ridge()).fit(X, X[:, 0] > 0, groups=range(60))
+
+
+@pytest.mark.usefixtures("routing")
+def test_score_requests_the_weights_that_fit_does():
+    routing = ska.TunedCutpointsClassifierCV(Ridge()).get_metadata_routing()
+    assert routing.consumes("score", ["sample_weight"]) == {"sample_weight"}
