@@ -6,7 +6,7 @@ import warnings
 
 from benchmarks.timing import describe_machine
 
-PARTS = "targets", "matrix", "jobs", "streams", "cluster"
+PARTS = "targets", "matrix", "jobs", "baseline", "streams", "cluster"
 
 
 def main():

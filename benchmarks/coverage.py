@@ -5,6 +5,7 @@ and publish the other.
 """
 
 import argparse
+import sys
 import warnings
 import zlib
 from collections import defaultdict
@@ -17,6 +18,7 @@ from joblib import Parallel, delayed
 from benchmarks import (
     measurement_populations,
     model_populations,
+    panel_populations,
     populations,
     rater_populations,
     real_populations,
@@ -49,6 +51,11 @@ TARGETS = {
     "macro, rare classes": (0.95, 0.89, 1.9),
     "macro, well filled": (0.93, 0.93, None),
     "precision and recall, 20 items": (0.93, 0.93, 1.15),
+    "in an annotator's seat": (0.92, 0.92, None),
+    "in an annotator's seat, gaps": (0.92, 0.92, None),
+    "in an annotator's seat, clusters": (0.92, 0.92, None),
+    "in an annotator's seat, rare label": (0.92, 0.92, None),
+    "correlations with a panel": (0.92, 0.92, None),
     "functions": (0.93, 0.85, 1.4),
     "limits of agreement, normal": (0.93, 0.93, None),
     "limits of agreement, Laplace": (0.90, 0.90, None),
@@ -70,6 +77,8 @@ class Finding(NamedTuple):
     # How often the interval leaves out zero, for a difference that is not zero.
     power: float
     bias: float
+    # The share of samples that were refused, or had no score.
+    skipped: float
 
 
 def all_settings():
@@ -78,6 +87,7 @@ def all_settings():
         *real_populations.settings(),
         *rater_populations.settings(),
         *model_populations.settings(),
+        *panel_populations.settings(),
         *measurement_populations.settings(),
     ]
 
@@ -106,18 +116,21 @@ def study(setting, methods=METHODS, runs=600, seed=0):
             sample = setting.draw(rng)
             for method, rows in found.items():
                 # A tiny sample may leave an interval without two units to resample.
+                # Such samples are counted, so that no refusal passes for coverage.
                 with suppress(ValueError):
                     rows.append(
                         setting.estimate(sample, method=method, random_state=run)
                     )
         return {
-            m: _finding(np.array(rows), truth, is_difference)
+            m: _finding(np.reshape(rows, (-1, 3)), truth, is_difference, runs)
             for m, rows in found.items()
         }
 
 
-def _finding(rows, truth, is_difference):
+def _finding(rows, truth, is_difference, runs):
     score, lower, upper = rows[~np.isnan(rows[:, 0])].T
+    if not len(score):
+        return Finding(0, np.nan, np.nan, np.nan, np.nan, 1)
     low, high = np.quantile(score - truth, [0.025, 0.975])
 
     def winkler(lower, upper):
@@ -131,15 +144,18 @@ def _finding(rows, truth, is_difference):
         winkler(lower, upper) / winkler(score - high, score - low),
         np.mean(lower > 0 if truth > 0 else upper < 0) if real_difference else np.nan,
         score.mean() - truth,
+        1 - len(score) / runs,
     )
 
 
 def _print_family(name, results, methods):
+    """One row, and whether it meets its targets."""
+
     def shares(method):
         own = [result[method].coverage for result in results if method in result]
         return f"{np.mean(own):.3f} / {min(own):.3f}" if own else ""
 
-    coverage, width, interval_score, power, _ = np.transpose(
+    coverage, width, interval_score, power, _, skipped = np.transpose(
         [r["auto"] for r in results]
     )
     power = power[power == power]
@@ -156,9 +172,11 @@ def _print_family(name, results, methods):
         f"{np.median(width):.2f}",
         f"{np.median(interval_score):.2f}",
         f"{power.mean():.2f}" if len(power) else "",
+        f"{skipped.max():.3f}" if skipped.any() else "",
         *map(shares, methods[1:]),
         verdict(met),
     )
+    return met
 
 
 def main():
@@ -205,12 +223,14 @@ def main():
         "Width",
         "Interval score",
         "Power",
+        "Most skipped",
         *methods[1:],
         "",
     )
-    for name, results in families.items():
-        _print_family(name, results, methods)
+    met = {name: _print_family(name, own, methods) for name, own in families.items()}
     _print_family("all", [r for results in families.values() for r in results], methods)
+    if missed := [name for name in met if not met[name]]:
+        sys.exit(f"Missed the targets of: {'; '.join(missed)}")
 
 
 if __name__ == "__main__":

@@ -1,36 +1,58 @@
 """Is a judge as good as an annotator? All the raters here are simulated.
 
-Give a folder to save the figure there, which needs Matplotlib.
+The ratings start as a long frame, with a row for each. Give a folder to save the figure
+there. This needs pandas, and Matplotlib for the figure.
 """
 
 import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import sk_agreement as ska
 
 rng = np.random.default_rng(0)
-truth = rng.integers(3, size=400)
-document = np.arange(400) // 4  # four items from each document
+items = np.array([f"summary {at}" for at in range(300)])
+quality = rng.normal(3, 1, 300)
 
 
-def rater(accuracy):
-    return np.where(rng.random(400) < accuracy, truth, rng.integers(3, size=400))
+def mean_error(y_true, y_pred):
+    return np.abs(y_true - y_pred).mean()
 
 
-annotators = np.column_stack([rater(0.8) for _ in range(5)]).astype(float)
-annotators[rng.random(annotators.shape) < 0.3] = np.nan
-judges = {"careful": rater(0.85), "ordinary": rater(0.72), "hasty": rater(0.55)}
-options = {"groups": document, "random_state": 0}
+def rate(rater, leniency, noise, share=1.0):
+    """One rater's grades from 1 to 5, for a share of the items."""
+    grades = np.rint(quality + leniency + rng.normal(0, noise, 300)).clip(1, 5)
+    rows = pd.DataFrame({"item": items, "rater": rater, "rating": grades.astype(int)})
+    return rows[rng.random(300) < share]
 
-table = ska.compare_to_annotators(annotators, judges, **options)
-print(table, end="\n\n")
-board = ska.compare_models(
-    annotators, judges, metric=["krippendorff", "accuracy"], **options
+
+annotators = {"A": -0.4, "B": 0.0, "C": 0.1, "D": 0.5}  # how lenient each is
+judges = {"careful": (0, 0.6), "generous": (1, 0.6), "hasty": (0, 1.2)}
+log = pd.concat(
+    [rate(name, leniency, 0.6, share=0.8) for name, leniency in annotators.items()]
+    + [rate(name, *habits) for name, habits in judges.items()]
 )
-print(board.to_markdown(index="model", bold_best=True), end="\n\n")
-print(ska.alt_test(annotators, judges["careful"], epsilon=0.15, groups=document))
+# Three summaries come from each document, so they are not independent.
+document = pd.Series(np.arange(300) // 3, index=items)
+
+ratings = ska.RaterMatrix.from_long(log, labels=[1, 2, 3, 4, 5])
+humans, models = ratings.select(raters=annotators), ratings.select(raters=judges)
+table = ska.compare_to_annotators(
+    humans,
+    models,
+    metric=["cohen", "spearman", mean_error],
+    greater_is_better={"mean_error": False},
+    weights="quadratic",
+    groups=document,
+    n_resamples=500,
+    random_state=0,
+)
+print(table, end="\n\n")
+print(table.to_markdown(index="model"), end="\n\n")
+careful = ratings.select(raters=["careful"])
+print(ska.alt_test(humans, careful, epsilon=0.15, scoring="neg_rmse", groups=document))
 
 if len(sys.argv) > 1:
     display = ska.AgreementDisplay.from_table(table)

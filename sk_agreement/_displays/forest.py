@@ -223,7 +223,7 @@ class AgreementDisplay:
             canvas.legend_below(ax, legend)
         canvas.set_ticks(ax.yaxis, texts, points)
         ax.set_ylim(len(texts) - 0.5, -0.5)
-        ax.set_xlabel(self.title, **canvas.PLAIN_TEXT)
+        ax.set_xlabel(self.title, wrap=True, **canvas.PLAIN_TEXT)
         ax.grid(axis="x" if len(texts) <= 30 else "both", color="#E5E5E5")
         ax.set_axisbelow(True)
         self.ax_, self.figure_ = ax, canvas.figure_of(ax)
