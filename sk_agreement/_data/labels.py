@@ -83,7 +83,8 @@ def _as_set(elements: Collection[Raw]) -> frozenset[Label]:
         raise TypeError(
             f"{shown(elements)} repeats an element, so it is no set of labels; for a "
             "one-hot vector pass its argmax, for an indicator vector the set of its "
-            "labels, and for tags that only repeat a set()"
+            "labels, and for tags that only repeat a set(); if it lists an item's "
+            "ratings, give each a row of a long table, as a dataframe's explode does"
         )
     return members
 

@@ -1,5 +1,6 @@
 """One label in several spellings, and numbers that differ only by rounding."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -24,6 +25,12 @@ def spelling(label: Label) -> Label:
         folded = unicodedata.normalize("NFKC", label.translate(_INVISIBLE)).casefold()
         label = unicodedata.normalize("NFKC", folded)
     return label.strip().lower()
+
+
+def without_empty_decimals(text: str) -> str:
+    """From "1.0", "1". Other zeros stay: as codes, "1.1" and "1.10" are different."""
+    whole = re.fullmatch(r"\s*([+-]?\d+)\.0*\s*", text)
+    return whole[1] if whole else text
 
 
 def lookalikes(

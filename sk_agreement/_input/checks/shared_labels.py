@@ -1,6 +1,6 @@
 """Raters who rate the same thing share labels."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -11,11 +11,15 @@ from sk_agreement._data.codes import Entries, Grid
 from sk_agreement._data.indexing import count_keys
 from sk_agreement._data.ratings import PAIR, Ratings
 from sk_agreement._data.scale import Scale
-from sk_agreement._input.checks.headers import CROSS_TABULATION, FROM_LONG
+from sk_agreement._input.checks.headers import CROSS_TABULATION, FROM_LONG, says_id
 from sk_agreement._types import Array, Label
 
 # The rows that are looked at first. In nearly every real table raters agree there.
 _GLANCE = 64
+# Raters of fewer items than this share no label by chance: in 6% of tables of three.
+_ENOUGH_ITEMS = 10
+# A tiny square table is taken for a cross-tabulation if it holds a number this large.
+_LARGE_COUNT = 10
 _NOBODY = np.arange(0)
 _IF_MEANT = "If these labels are meant, list them all in labels=[...]."
 
@@ -23,7 +27,7 @@ _IF_MEANT = "If these labels are meant, list them all in labels=[...]."
 def check_raters_share_labels(
     ratings: Ratings, name: str, listed_labels: Array | None = None
 ) -> None:
-    """Raise if some columns have a vocabulary of their own; warn of a constant one.
+    """Raise if some columns have a vocabulary of their own; warn if it may be chance.
 
     `listed_labels` marks the labels that the user listed, which all belong together.
     """
@@ -44,8 +48,12 @@ def check_raters_share_labels(
     fault = _shares_none(subject, labels[odd], labels[main])
     if len(labels[odd]) > 1:
         hint = "" if pair else _what_it_may_be(len(labels[odd]), ratings)
-        raise ValueError(f"{fault} {hint}Give all raters the same labels. {_IF_MEANT}")
-    if listed_labels is None:
+        message = f"{fault} {hint}Give all raters the same labels. {_IF_MEANT}"
+        is_an_id = ratings.codes.n_raters > 2 and all(map(says_id, names))
+        if ratings.n_items >= _ENOUGH_ITEMS or is_an_id or _looks_counted(ratings):
+            raise ValueError(message)
+        warn(message)
+    elif listed_labels is None:
         warn(f"{fault} {'' if pair else 'If it is not a rater, drop it. '}{_IF_MEANT}")
 
 
@@ -110,30 +118,50 @@ def _shares_none(subject: str, own: Array, others: Array) -> str:
     )
 
 
+def _is_a_square_of_numbers(ratings: Ratings) -> bool:
+    return ratings.n_items == ratings.codes.n_raters and ratings.scale.kind == "number"
+
+
+def _looks_counted(ratings: Ratings) -> bool:
+    if ratings.raters is PAIR or not _is_a_square_of_numbers(ratings):
+        return False
+    is_named = not isinstance(ratings.raters, range)
+    return not is_named and bool(ratings.scale.labels.max() >= _LARGE_COUNT)
+
+
 def _what_it_may_be(n_labels: int, ratings: Ratings) -> str:
-    if ratings.n_items == ratings.codes.n_raters and ratings.scale.kind == "number":
+    if _is_a_square_of_numbers(ratings):
         return f"{CROSS_TABULATION} "
     if 2 * n_labels > ratings.n_items:
         return f"It looks like an item id or a note: drop it. {FROM_LONG} "
     return f"If it is not a rater, drop it. {FROM_LONG} "
 
 
-def check_prediction_shares_labels(
-    own: Array, panel: Array, name: str, classes: Collection[Label]
+def check_predictions_share_labels(
+    models: Mapping[str, Array],
+    panel: Array,
+    classes: Collection[Label] = (),
+    are_scored: bool = True,
 ) -> None:
-    """The same for the labels of a prediction and of its panel.
+    """The same for the labels that each model gave, and those of their panel.
 
-    A fold may lack some of a classifier's `classes`, and then says less.
+    Beside models that do share its labels, one that does not is only off topic, and is
+    scored if the scale allows that. A fold may lack some of a classifier's `classes`,
+    and then says less.
     """
-    if not (len(own) and len(panel)) or not _words([*own, *classes]).isdisjoint(
-        _words(panel)
-    ):
-        return
-    fault = _shares_none(name, own, panel)
-    if len(panel if classes else own) > 1:
-        raise ValueError(f"{fault} Give it the raters' labels. {_IF_MEANT}")
-    if not classes:
-        warn(f"{fault} {_IF_MEANT}")
+    words = _words(panel)
+    apart = {
+        name: own
+        for name, own in models.items()
+        if len(own) and len(panel) and words.isdisjoint(_words([*own, *classes]))
+    }
+    is_off_topic = are_scored and len(apart) < len(models)
+    for name, own in apart.items():
+        fault = _shares_none(name, own, panel)
+        if len(panel if classes else own) > 1 and not is_off_topic:
+            raise ValueError(f"{fault} Give it the raters' labels. {_IF_MEANT}")
+        if not classes:
+            warn(f"{fault} {_IF_MEANT}")
 
 
 def _words(labels: Iterable[Label]) -> set[Label]:

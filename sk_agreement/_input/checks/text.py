@@ -12,7 +12,7 @@ from sk_agreement._data.indexing import object_array
 from sk_agreement._data.labels import SPANS, is_numeral
 from sk_agreement._data.ratings import Ratings, counts_by_rater
 from sk_agreement._data.scale import RANKINGS, Scale
-from sk_agreement._data.spelling import lookalikes, spelling
+from sk_agreement._data.spelling import lookalikes, spelling, without_empty_decimals
 from sk_agreement._types import Label
 
 # What people type for a gap. Any of it may be a real label, as "none" often is.
@@ -145,7 +145,7 @@ def _doubts_about_spelling(texts: Sequence[str]) -> list[str]:
             "as different labels. To compare them as sets, split them: "
             "set(text.split(';'))."
         )
-    if "." in joined and (numbers := _unlike_spellings(texts, _as_number)):
+    if "." in joined and (numbers := _unlike_spellings(texts, without_empty_decimals)):
         doubts.append(
             f"The labels {listed(numbers)} are one number, but count as different "
             "labels because they are text. Convert them, as pd.to_numeric does."
@@ -172,15 +172,6 @@ def _as_tags(text: str) -> Hashable:
 
 def _without_full_stop(text: str) -> Hashable:
     return spelling(text.strip().removesuffix("."))
-
-
-def _as_number(text: str) -> Hashable:
-    # Only "1" and "1.0": as codes, "1.1" and "1.10" are different.
-    return (
-        text.strip().rstrip("0").removesuffix(".")
-        if re.fullmatch(r"\s*[+-]?\d+\.0*\s*", text)
-        else text
-    )
 
 
 def refuse_ordered_lists(ratings: Ratings, purpose: str) -> None:

@@ -1,14 +1,20 @@
-"""Totals among counts, which would be read as one more label or item."""
+"""Totals among counts or ratings, which would be read as one more label or item."""
 
 import numpy as np
 
-from sk_agreement._common import shown
+from sk_agreement._common import listed, shown, warn
+from sk_agreement._data.codes import Grid
+from sk_agreement._data.ratings import Ratings
 from sk_agreement._data.scale import Scale
 from sk_agreement._input.checks.headers import says_total
 from sk_agreement._types import Array, Id, Index
 
 # With this many rows, a line that is the sum of the others is no accident.
 _ENOUGH_ROWS = 5
+# A total of rounded values is within this share of their sum.
+_ROUNDED_TOTAL = 0.005
+# The sum of these first rows already passes any one rating, in nearly every real table.
+_FIRST_ROWS = 32
 
 
 def _totals_among(counts: Array) -> Array:
@@ -55,4 +61,37 @@ def refuse_margins(
         raise ValueError(
             "table ends in a row or column of totals. Drop the margins, or list every "
             "label in labels=[...] if they are counts."
+        )
+
+
+def may_hold_totals(table: Array, low: float, high: float) -> bool:
+    """Of numbers, raters x rows. A total is half of its column's sum."""
+    first_rows = np.nansum(table[:, :_FIRST_ROWS])
+    return bool(low >= 0 and first_rows <= 2 * len(table) * high * (1 + _ROUNDED_TOTAL))
+
+
+def warn_of_a_row_of_totals(ratings: Ratings) -> None:
+    """In skewed measurements such a row is not far from the others, but it adds up."""
+    grid, labels = ratings.codes, ratings.scale.labels
+    if not isinstance(grid, Grid) or labels.dtype.kind not in "if" or not grid.n_rows:
+        return
+    if ratings.scale.forecasts is not None:
+        return
+
+    def values_of(n_rows: int) -> Array:
+        predictions = [own[:n_rows] for own in ratings.predictions]
+        codes = np.vstack([grid.head(n_rows), *predictions])
+        return np.where(codes < 0, 0.0, labels[codes])
+
+    if not may_hold_totals(values_of(_FIRST_ROWS), *sorted(labels[[0, -1]].tolist())):
+        return
+    table = values_of(grid.n_rows)
+    largest = table[:, table.sum(axis=0).argmax()]
+    others = table @ ratings.counts - largest
+    n_others = table.any(axis=0) @ ratings.counts - 1
+    if n_others >= _ENOUGH_ROWS and np.allclose(largest, others, _ROUNDED_TOTAL, 0):
+        warn(
+            f"One row of the ratings ({listed(largest, 3)}) is the total of the "
+            "others, but counts as an item. Drop that row of totals. If it is an item, "
+            "say so with RaterMatrix(..., missing_values=[])."
         )

@@ -23,7 +23,10 @@ def encode_label_counts(data: Raw, labels: Scale | None) -> Ratings:
     counts, header = _read_counts(data, "counts")
     refuse_totals(counts, header, index_of(data), labels)
     all_differ = len(np.unique(counts[:, 0])) == len(counts) > 1
-    if labels is None and header and may_name_items(header[0]) and all_differ:
+    # Items get about equally many votes, which a column of ids would upset.
+    upsets_sums = np.ptp(counts.sum(axis=1)) > np.ptp(counts[:, 1:].sum(axis=1))
+    is_named_so = labels is None and header and may_name_items(header[0])
+    if header and is_named_so and all_differ and upsets_sums:
         raise ValueError(id_column("counts", header[0], "its values all differ"))
     axis = _axis(header, counts.shape[1], labels, "counts")
     (codes,), scale = encode([axis], "counts", labels.unusual if labels else ())

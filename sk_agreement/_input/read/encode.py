@@ -16,12 +16,19 @@ from sk_agreement._data.labels import (
     common_kind,
     in_natural_order,
     is_numeral,
+    kind_of,
     label_array,
     reads_as_gap,
 )
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._data.scale import Origin, Scale, is_exact_as_float
-from sk_agreement._data.spelling import lookalikes, match, respellings, spelling
+from sk_agreement._data.spelling import (
+    lookalikes,
+    match,
+    respellings,
+    spelling,
+    without_empty_decimals,
+)
 from sk_agreement._input.checks.text import (
     refuse_distinct_spellings,
     warn_of_spellings,
@@ -39,6 +46,8 @@ class Declared(NamedTuple):
 
     labels: Scale | None = None
     missing_values: tuple[Label, ...] | None = None
+    # Whether the user named the raters, and so said that the columns are raters.
+    has_raters: bool = False
 
     @property
     def unusual(self) -> Collection[Label]:
@@ -97,6 +106,7 @@ def encode_compactly(
 
     if not unusual and (short := _merge_short_texts(sources)):
         return *short, complete
+    unusual = _with_chosen_labels(unusual, sources)
     cleaned = [_clean(source, name, unusual) for source in sources]
     if any(source.ordered for source in sources):
         cleaned = _respelled(sources, cleaned)
@@ -169,6 +179,19 @@ def _scale_of_texts(
         return None
     tables = [positions(labels, own).astype(code_type(len(labels))) for own in texts]
     return tables, Scale(object_array(labels), "text")
+
+
+def _with_chosen_labels(
+    unusual: Collection[Label], sources: Sequence[Factors]
+) -> Collection[Label]:
+    """Ordered categories list their labels, be it the language "nan" or numbers."""
+    for source in sources:
+        labels = source.values.tolist() if source.ordered else []
+        if {"text"} <= set(map(kind_of, labels)) <= {"text", "number"}:
+            scale = Scale(source.values, "mixed", ordered=True)
+            if scale.has_chosen_order:
+                unusual = {*unusual, *scale.unusual}
+    return unusual
 
 
 def _clean(source: Factors, name: str, unusual: Collection[Label]) -> list[Label]:
@@ -245,7 +268,8 @@ def read_missing_values(values: Values | None) -> tuple[Label, ...] | None:
     if values is None:
         return None
     given = plain_list(values, "missing_values")
-    return tuple({as_label(value, "missing_values") for value in given})
+    texts = [value for value in given if isinstance(value, str)]
+    return tuple({as_label(value, "missing_values", texts) for value in given})
 
 
 def without_missing_values(
@@ -261,10 +285,8 @@ def without_missing_values(
             f"labels and missing_values both list {listed(both)}. Keep it in one."
         )
     markers = set(map(_as_marker, declared.missing_values))
-    given = [
-        [as_label(x, "data", declared.unusual) for x in s.values.tolist()]
-        for s in sources
-    ]
+    unusual = _with_chosen_labels(declared.unusual, sources)
+    given = [[as_label(x, "data", unusual) for x in s.values.tolist()] for s in sources]
     kept = [
         [None if _as_marker(x) in markers else x for x in labels] for labels in given
     ]
@@ -273,7 +295,7 @@ def without_missing_values(
         for each in (given, kept)
     )
     wants_text = declared.labels is not None and declared.labels.kind == "text"
-    if before != after and all(map(is_numeral, after)) and not wants_text:
+    if before != after and _are_numbers(after) and not wants_text:
         # Only the markers made a file's numbers arrive as text.
         kept = [
             [Decimal(x) if isinstance(x, str) else x for x in labels] for labels in kept
@@ -282,6 +304,14 @@ def without_missing_values(
         source._replace(values=object_array(labels), complete=False)
         for source, labels in zip(sources, kept, strict=True)
     ]
+
+
+def _are_numbers(texts: Collection[str]) -> bool:
+    """Numerals are codes if, as numbers, two such as 1.1 and 1.10 would merge."""
+    if not all(map(is_numeral, texts)):
+        return False
+    spellings = {without_empty_decimals(text.strip()) for text in texts}
+    return len(spellings) == len(set(map(Decimal, texts)))
 
 
 def _as_marker(label: Label) -> Label:
@@ -301,7 +331,7 @@ def merge_spellings(ratings: Ratings, classes: Collection[Label] = ()) -> Rating
     labels = scale.labels.tolist()
     sets = scale.kind == "set"
     words = frozenset().union(*labels) if sets else labels
-    if not (groups := lookalikes(words)):
+    if scale.has_chosen_order or not (groups := lookalikes(words)):
         return ratings
     counts = dict.fromkeys(words, 0.0)
     totals = ratings.label_totals(ratings.frequency).tolist()

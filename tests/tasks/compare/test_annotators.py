@@ -207,7 +207,7 @@ def test_one_models_stray_label_cannot_flatter_the_others(metric, rng):
 
 def test_an_id_column_is_not_a_model():
     with pytest.raises(ValueError, match="'item' of predictions looks like an item id"):
-        ska.compare_to_annotators([[0, 1]] * 2, {"item": [0, 1], "m": [0, 1]})
+        ska.compare_to_annotators([[0, 1]] * 2, pd.DataFrame({"item": [0, 1], "m": 0}))
 
 
 def test_the_best_constant_may_be_a_label_that_nobody_used(rng):
