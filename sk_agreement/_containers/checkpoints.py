@@ -1,28 +1,40 @@
 """A stream's counts as a dataframe. Users store it, so every format stays readable.
 
-Both formats have a column per rater and `count`, and list the scale in rows of count 0.
+Every format has a column per rater and `count`, and lists the scale in rows of count 0.
 
 Format 1 has nothing else. The scale is in the order of its rows, and the columns that
 hold a label say what kind it is: all of them for declared labels, the first for
 categories without an order, and the second for ordered categories.
 
-Format 2 adds the column `NOTES`, with JSON in rows of count 0, so that no meaning rests
-on the order of rows. A label is in the first column, and its note is {"scale": kind,
-"position": n}. {"raters": {header: name}} gives the names that are not their column's
-header. {"numbers": "text"} says that numerals stand for numbers, which no numeric
-column could hold. {"settled": [rule]} names rules for input that the user has settled.
+Format 2 adds the column "checkpoint_2", with JSON notes in rows of count 0, so that no
+meaning rests on the order of rows:
+
+- {"scale": kind, "position": n} is beside a label of the scale, in the first column.
+- {"raters": {header: name}} gives the names that are not their column's header.
+- {"numbers": "text"} says that numerals stand for numbers.
+- {"settled": [rule]} names rules for input that the user has settled.
+
+Format 3 calls that column "checkpoint_3". It keeps the notes "scale" and "settled", and
+writes whatever no column of numbers or text holds exactly as in `label_json.py`:
+
+- {"labels": "json"} says that each label is such JSON.
+- {"names": {header: JSON}} gives the raters' names.
+- {"no codes": [low, high]} is the range of numbers that the user said are all ratings.
+
 A stream with nothing to note is written without the column.
 """
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from sk_agreement._common import listed, shown, warn
+from sk_agreement._containers.label_json import from_json, to_json
 from sk_agreement._data.ids import plain_list, refuse_repeats
 from sk_agreement._data.indexing import lookup, object_array
 from sk_agreement._data.labels import (
@@ -31,7 +43,6 @@ from sk_agreement._data.labels import (
     common_kind,
     is_missing,
     is_numeral,
-    kind_of,
 )
 from sk_agreement._data.ratings import Check, Table
 from sk_agreement._data.scale import Scale
@@ -44,17 +55,36 @@ from sk_agreement._types import Array, Backend, Id, Label, NativeFrame, Raw
 
 Pattern = tuple[Label, ...]
 
-NOTES = "checkpoint_2"
+NOTES = "checkpoint_3"
+_EVERY_FORMATS_NOTES = ("checkpoint_2", NOTES)
 # pandas adds this column to a Parquet file of stacked or sorted rows.
 _PANDAS_INDEX = "__index_level_0__"
+_NO_RATERS = ("count", *_EVERY_FORMATS_NOTES, _PANDAS_INDEX)
 _LARGEST_STORED = 2**63 - 1
+
+
+class Settled(NamedTuple):
+    """What the user has said of some of a stream's batches."""
+
+    rules: frozenset[Check] = frozenset()
+    # The lowest and highest number of the batches that hold no codes for gaps.
+    no_codes: tuple[float, ...] = ()
+
+    def joined(self, other: "Settled") -> "Settled":
+        numbers = range_of(self.no_codes + other.no_codes)
+        return Settled(self.rules | other.rules, numbers)
+
+
+def range_of(labels: Iterable[Label]) -> tuple[float, ...]:
+    numbers = [label for label in labels if isinstance(label, int | float)]
+    return (min(numbers), max(numbers)) if numbers else ()
 
 
 class Checkpoint(NamedTuple):
     counts: Mapping[Pattern, int]
     names: tuple[Id, ...] | None
     scale: Scale | None
-    settled: frozenset[Check]
+    settled: Settled
 
 
 def summed(rows: Iterable[tuple[Pattern, int]]) -> dict[Pattern, int]:
@@ -82,33 +112,40 @@ def write_checkpoint(
             ((label, *blank[1:]), {"scale": kind, "position": at})
             for at, label in enumerate(scale.labels.tolist())
         ]
-    if names and list(names) != headers:
-        noted.append((blank, {"raters": dict(zip(headers, names, strict=True))}))
-    if settled:
-        noted.append((blank, {"settled": sorted(settled)}))
+    if names and (list(names) != headers or names == _numbered(n_raters)):
+        written = dict(zip(headers, map(to_json, names), strict=True))
+        noted.append((blank, {"names": written}))
+    if settled.rules:
+        noted.append((blank, {"settled": sorted(settled.rules)}))
+    if settled.no_codes:
+        noted.append((blank, {"no codes": settled.no_codes}))
+    labels = set(chain(*counts, *(pattern for pattern, _ in noted))) - {None}
+    as_json = {} if _fit_a_column(labels) else {x: to_json(x) for x in labels}
+    if as_json:
+        noted.append((blank, {"labels": "json"}))
     rows = [pattern for pattern, _ in noted] + list(counts)
-    if _need_text({label for row in rows for label in row}):
-        noted.append((blank, {"numbers": "text"}))
-        rows.insert(len(noted) - 1, blank)
-        rows = [tuple(map(_as_text, row)) for row in rows]
+    if as_json:
+        rows = [tuple(map(as_json.get, row)) for row in rows]
     columns: dict[str, Sequence[Label]] = {
         header: [row[at] for row in rows] for at, header in enumerate(headers)
     }
     columns["count"] = [0] * len(noted) + list(counts.values())
     if noted:
-        notes = [json.dumps(note, default=str) for _, note in noted]
+        notes = [json.dumps(note) for _, note in noted]
         columns[NOTES] = [*notes, *[None] * len(counts)]
     return make_frame(columns, backend)
 
 
 def _header(name: Id) -> str:
-    if (
-        isinstance(name, str)
-        and name not in ("count", NOTES)
-        and not _is_index_header(name)
-    ):
-        return name
-    return repr(name)
+    name = name.item() if isinstance(name, np.generic) else name
+    if _is_plain_text(name) and name not in _NO_RATERS and not _is_index_header(name):
+        return str(name)
+    return ascii(name)
+
+
+def _is_plain_text(value: object) -> bool:
+    """Half of a surrogate pair, as a broken file leaves it, has no UTF-8."""
+    return type(value) is str and value == value.encode(errors="replace").decode()
 
 
 def _kind_of(scale: Scale) -> str:
@@ -117,23 +154,20 @@ def _kind_of(scale: Scale) -> str:
     return "ordered" if scale.ordered else "unordered"
 
 
-def _need_text(labels: Collection[Label]) -> bool:
-    """Whether no numeric column would hold these labels exactly."""
+def _fit_a_column(labels: Collection[Label]) -> bool:
+    """Whether a column of text, or one of numbers, would hold them all exactly."""
+    if all(map(_is_plain_text, labels)):
+        return True
+    if not all(type(label) in (bool, int, float) for label in labels):
+        return False
     largest = max((abs(x) for x in labels if isinstance(x, int)), default=0)
-    fractions = any(isinstance(x, float) for x in labels)
-    mixed = {kind_of(x) for x in labels} >= {"number", "text"}
-    return mixed or largest > (EXACT_INTEGERS if fractions else _LARGEST_STORED)
-
-
-def _as_text(label: Label) -> Label:
-    return repr(label + 0) if isinstance(label, int | float) else label  # True is 1.
+    has_floats = any(isinstance(label, float) for label in labels)
+    return largest <= (EXACT_INTEGERS if has_floats else _LARGEST_STORED)
 
 
 def read_checkpoint(data: Table) -> Checkpoint:
     columns = dict(named_columns(native(data), "data") or ())
-    headers = tuple(
-        name for name in columns if name not in ("count", NOTES, _PANDAS_INDEX)
-    )
+    headers = tuple(name for name in columns if name not in _NO_RATERS)
     if "count" not in columns or len(headers) < 2 or _is_index_header(headers[0]):
         raise ValueError(
             "data must have a column per rater and count, as from to_dataframe, but "
@@ -143,51 +177,80 @@ def read_checkpoint(data: Table) -> Checkpoint:
     counts = as_amounts(columns["count"], "count")
     if counts.any():
         check_amounts(counts, "count", whole=True)
-    notes = _read_notes(columns[NOTES]) if NOTES in columns else {}
-    as_numbers = any("numbers" in note for note in notes.values())
-    table = np.column_stack([_read_labels(columns[h], as_numbers) for h in headers])
+    notes = _read_notes(columns)
+    kinds = {kind for note in notes.values() for kind in note}
+    read_text: Callable[[str], Label] = str
+    if kinds & {"labels", "numbers"}:
+        read_text = from_json if "labels" in kinds else _as_number
+    table = np.column_stack([_read_labels(columns[h], read_text) for h in headers])
     listing = table[counts == 0].ravel().tolist()
     # Only a scale's own rows make blank text a label.
     blank = {x for x in set(table.ravel().tolist()) if is_missing(x)} - set(listing)
     rows = [tuple(None if x in blank else x for x in row) for row in table.tolist()]
     labels = {x for row in rows for x in row} - {None}
-    common_kind(labels, "data", labels if as_numbers else ())
-
-    names = {k: v for note in notes.values() for k, v in note.get("raters", {}).items()}
-    raters = tuple(_as_id(names.get(header, header)) for header in headers)
+    common_kind(labels, "data", () if read_text is str else labels)
     placed = [(rows[at], note) for at, note in notes.items() if "scale" in note]
     empty = [rows[at] for at in np.flatnonzero(counts == 0).tolist() if at not in notes]
     return Checkpoint(
         summed(
             (row, int(n)) for row, n in zip(rows, counts.tolist(), strict=True) if n
         ),
-        None if headers == _numbered(len(headers)) else raters,
+        _noted_names(headers, notes.values()),
         _noted_scale(placed) if placed else _scale_in_row_order(empty),
-        frozenset(rule for note in notes.values() for rule in note.get("settled", ())),
+        _noted_as_settled(notes.values(), labels),
     )
+
+
+def _noted_names(
+    headers: tuple[Id, ...], notes: Iterable[dict[str, Raw]]
+) -> tuple[Id, ...] | None:
+    names: dict[Id, Id] = {}
+    for note in notes:
+        names |= {key: _as_id(x) for key, x in note.get("raters", {}).items()}
+        names |= {key: from_json(x) for key, x in note.get("names", {}).items()}
+    if not names and headers == _numbered(len(headers)):
+        return None
+    return tuple(names.get(header, header) for header in headers)
+
+
+def _noted_as_settled(
+    notes: Iterable[dict[str, Raw]], labels: Collection[Label]
+) -> Settled:
+    settled = Settled()
+    for note in notes:
+        rules, numbers = frozenset(note.get("settled", ())), note.get("no codes", ())
+        if "far values" in rules:  # Format 2 says this of the whole checkpoint.
+            rules, numbers = rules - {"far values"}, labels
+        settled = settled.joined(Settled(rules, range_of(numbers)))
+    return settled
 
 
 def _is_index_header(name: Id) -> bool:
     return str(name).lower() in ("", "index", "unnamed: 0")
 
 
-def _read_notes(column: Raw) -> dict[int, dict[str, Raw]]:
-    """The notes by their rows."""
-    texts = enumerate(plain_list(column, NOTES))
-    try:
-        return {
-            at: dict(json.loads(str(text)))
-            for at, text in texts
-            if not is_missing(text)
-        }
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"Column {NOTES!r} of data is damaged ({error}). Read the checkpoint as "
-            "to_dataframe wrote it."
-        ) from None
+def _read_notes(columns: Mapping[Id, Raw]) -> dict[int, dict[str, Raw]]:
+    """The notes by their rows. Stacked checkpoints may have them in several columns."""
+    notes = {}
+    for name in columns.keys() & _EVERY_FORMATS_NOTES:
+        texts = enumerate(plain_list(columns[name], str(name)))
+        try:
+            for at, text in texts:
+                if not is_missing(text):
+                    notes[at] = dict(json.loads(str(text)))
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"Column {name!r} of data is damaged ({error}). Read the checkpoint as "
+                "to_dataframe wrote it."
+            ) from None
+    return notes
 
 
-def _read_labels(column: Raw, as_numbers: bool) -> Array:
+def _as_number(text: str) -> Label:
+    return cast(Label, as_label(Decimal(text), "data")) if is_numeral(text) else text
+
+
+def _read_labels(column: Raw, read_text: Callable[[str], Label]) -> Array:
     """A column's labels exactly as they were stored: text is never a gap or a slip."""
     factors = factorize(column, "data")
     values = factors.values.tolist()
@@ -196,11 +259,16 @@ def _read_labels(column: Raw, as_numbers: bool) -> Array:
             "data holds large numbers as floats, which may have merged labels. Read it "
             "with Polars, or with dtype_backend='numpy_nullable' in pandas."
         )
-    if as_numbers:
-        values = [
-            Decimal(x) if isinstance(x, str) and is_numeral(x) else x for x in values
+    try:
+        labels = [
+            read_text(x) if type(x) is str else as_label(x, "data") for x in values
         ]
-    labels = [x if type(x) is str else as_label(x, "data") for x in values]
+    except (json.JSONDecodeError, KeyError) as error:
+        raise ValueError(
+            f"data says that its labels are JSON, but one is not ({error}). Read the "
+            "checkpoint as to_dataframe wrote it; if it is a stack of several, open "
+            "each and add the streams."
+        ) from None
     return lookup(object_array(labels), factors.codes, None)
 
 

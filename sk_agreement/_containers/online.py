@@ -1,6 +1,6 @@
 """OnlineAgreement: pattern counts that are updated as ratings arrive."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import itemgetter
@@ -12,6 +12,8 @@ from sk_agreement._common import listed, plural
 from sk_agreement._containers.checkpoints import (
     Checkpoint,
     Pattern,
+    Settled,
+    range_of,
     read_checkpoint,
     summed,
     write_checkpoint,
@@ -20,9 +22,10 @@ from sk_agreement._data.codes import Grid
 from sk_agreement._data.indexing import lookup, object_array, refuse_many_cells
 from sk_agreement._data.labels import as_label, common_kind
 from sk_agreement._data.patterns import collapse, refuse_many_patterns
-from sk_agreement._data.ratings import OF_A_TABLE, Check, HoldsRatings, Ratings, Table
-from sk_agreement._data.scale import Scale
+from sk_agreement._data.ratings import OF_A_TABLE, HoldsRatings, Ratings, Table
+from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._data.spelling import match
+from sk_agreement._input.checks.numbers import far_values
 from sk_agreement._input.prepare.final_scale import on_declared_scale
 from sk_agreement._input.prepare.pipeline import read_batch
 from sk_agreement._input.read.encode import (
@@ -74,8 +77,7 @@ class OnlineAgreement(HoldsRatings):
         self._names: tuple[Id, ...] | None = None
         # A checkpoint's labels, whose spellings are never merged.
         self._distinct: frozenset[Label] = frozenset()
-        # The rules for input that a batch has settled, as missing_values=[] does.
-        self._settled: frozenset[Check] = frozenset()
+        self._settled = Settled()
         self._counts: dict[Pattern, int] = {}
         self._example: Label = None
         # The coded patterns outlive updates that only change their counts.
@@ -99,7 +101,7 @@ class OnlineAgreement(HoldsRatings):
         try:
             self._counts[ratings] += 1  # type: ignore[index]
         except (KeyError, TypeError):
-            self._merge({self._pattern(ratings): 1}, None, None, "update")
+            self._merge({self._pattern(ratings): 1}, None, None, "update", Settled())
 
     def update_many(self, y1: Table, y2: PerItem | None = None) -> None:
         """Add a batch of items.
@@ -134,11 +136,12 @@ class OnlineAgreement(HoldsRatings):
         counts = dict(zip(rows, map(int, patterns.counts), strict=True))
         scale = batch.scale if batch.scale.is_fixed else None
         names = _usable_names(raters) if y2 is None else None
-        settled: set[Check] = set()
-        if "far values" not in batch.pending:
-            settled.add("far values")
+        settled = Settled()
+        if "far values" not in batch.pending:  # As after missing_values=[].
+            settled = Settled(no_codes=range_of(_labels_in(counts)))
         if "raters" not in batch.pending and any(isinstance(x, tuple) for x in raters):
-            settled.add("raters")  # Their ids have several parts, but are no variables.
+            # Their ids have several parts, but are no variables.
+            settled = settled._replace(rules=frozenset({"raters"}))
         self._merge(counts, names, scale, "y1", settled)
 
     def revert(self, *ratings: Rating) -> None:
@@ -214,8 +217,9 @@ class OnlineAgreement(HoldsRatings):
         dataframe
             A row per pattern, with a column per rater (``rater_0``, ``rater_1``, ...
             unless they have names) and ``count``. If there is a scale or there are
-            names to keep, rows of count 0 and one more column hold them.
-
+            names to keep, rows of count 0 and one more column hold them. Labels other
+            than numbers and text, such as sets and spans, are written as JSON. One that
+            would not come back equal raises.
         Examples
         --------
         >>> stream = OnlineAgreement()
@@ -269,7 +273,7 @@ class OnlineAgreement(HoldsRatings):
         names: tuple[Id, ...] | None,
         scale: Scale | None,
         name: str,
-        settled: Set[Check] = frozenset(),
+        settled: Settled,
     ) -> None:
         """Add a batch, with the raters' names and the categories that it brings."""
         known = self._names
@@ -288,7 +292,7 @@ class OnlineAgreement(HoldsRatings):
                 common_kind([self._example, *merged.labels[:1]], name)
         new = [pattern for pattern in counts if pattern not in self._counts]
         changes: dict[str, object] = {"_names": known or names, "_scale": merged}
-        changes["_settled"] = self._settled | settled
+        changes["_settled"] = self._settled.joined(settled)
         if new or not _same_scale(merged, self._scale):
             changes["_coded"] = None
         if new:
@@ -379,7 +383,9 @@ class OnlineAgreement(HoldsRatings):
         grid, scale = self._coded
         frequency = np.fromiter(self._counts.values(), float, len(self._counts))
         raters = self._names or range(grid.n_raters)
-        pending = OF_A_TABLE - self._settled
+        pending = OF_A_TABLE - self._settled.rules
+        if _far_values_are_meant(scale, self._settled.no_codes):
+            pending -= {"far values"}
         return Ratings(
             grid, scale, raters, (), frequency, counted=True, pending=pending
         )
@@ -393,6 +399,15 @@ class OnlineAgreement(HoldsRatings):
         columns = zip(*self._counts, strict=True)
         matrix = np.array([[code_of.get(x, -1) for x in column] for column in columns])
         return Grid(matrix, bool(matrix.min() >= 0)), scale
+
+
+def _far_values_are_meant(scale: Scale, no_codes: tuple[float, ...]) -> bool:
+    """What the user said of one batch does not settle the codes in another."""
+    if not no_codes or scale.kind != "number":
+        return False
+    low, high = no_codes
+    found = far_values(np.sort(scale.labels), ScaleUse(distances=True))
+    return all(low <= far[0] and far[-1] <= high for far, _ in found)
 
 
 def _is_empty(batch: Raw) -> bool:

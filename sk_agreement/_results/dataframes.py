@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from types import ModuleType
 
 import narwhals.stable.v2 as nw
@@ -56,6 +57,9 @@ def _for_arrow(values: Sequence[Cell]) -> list[Cell]:
     types = set(map(type, values)) - {type(None)}
     if types == {tuple}:
         return [None if x is None else list(map(str, x)) for x in values]
+    if types == {list}:  # Sets, whose elements have to be of one type too.
+        elements = iter(_for_arrow([x for own in values for x in own or ()]))
+        return [None if x is None else list(islice(elements, len(x))) for x in values]
     if len(types) > 1:
         return [None if x is None else str(x) for x in values]
     return list(values)

@@ -1,12 +1,18 @@
 """What users have stored must open whole."""
 
 import io
+import re
 import warnings
 from collections import Counter
+from enum import Enum
 
+import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import sk_agreement as ska
 from sk_agreement import OnlineAgreement
@@ -23,8 +29,8 @@ ROWS = [
 ]
 SCALE = ("lo", "mid", "hi", "top")
 A, AB, B, EMPTY = map(frozenset, ("a", "ab", "b", ""))
-# What each file was given: its items and its scale. Release 0.1.0 wrote format 1, and
-# release 0.2.0 format 2.
+# What each file was given: its items and its scale. Release 0.1.0 wrote format 1,
+# release 0.2.0 format 2, and release 0.4.0 format 3.
 STORED = {
     "named": (ROWS, ("hi", "lo", "mid")),
     "past_64_bits": ([(2**70, 2**70 + 1), (5, 5), (5, None)], (5, 2**70, 2**70 + 1)),
@@ -170,3 +176,112 @@ def test_checkpoints_fit_in_parquet(table, tmp_path):
 def test_counts_with_an_empty_cell():
     counts = {"a": list("xxyy"), "b": list("xyxy"), "count": [1, 0, 1, 1]}
     assert ska.cohen_kappa_score(OnlineAgreement.from_dataframe(counts)) == close(0.4)
+
+
+SCALARS = [
+    st.integers(),
+    st.integers(-9, 9).map(np.int64),
+    st.integers() | st.floats(allow_nan=False, allow_infinity=False),
+    st.text(st.characters(exclude_categories=[]), min_size=1),
+    st.binary(),
+    st.dates(),
+    st.datetimes(),
+    st.timedeltas(),
+    st.uuids(),
+    st.integers(0, 9).map(lambda x: pd.Interval(x, x + 0.5)),
+]
+NESTED = st.recursive(
+    st.one_of(*SCALARS[:4], st.none()),
+    lambda parts: (
+        st.frozensets(parts, max_size=3) | st.lists(parts, max_size=3).map(tuple)
+    ),
+    max_leaves=5,
+)
+KINDS = [*SCALARS, st.frozensets(NESTED, max_size=3), st.tuples(NESTED, NESTED)]
+
+
+def through_parquet(frame, backend):
+    file = io.BytesIO()
+    if backend == "pyarrow":
+        pq.write_table(frame, file)
+        return pq.read_table(file)
+    frame.to_parquet(file) if backend == "pandas" else frame.write_parquet(file)
+    return (pd if backend == "pandas" else pl).read_parquet(io.BytesIO(file.getvalue()))
+
+
+@settings(max_examples=150)
+@given(
+    labels=st.sampled_from(KINDS).flatmap(
+        lambda kind: st.lists(kind, min_size=1, max_size=4, unique=True)
+    ),
+    names=st.lists(
+        st.one_of(*KINDS), min_size=2, max_size=2, unique_by=(ascii, hash, str)
+    ),
+)
+@pytest.mark.parametrize("backend", ["pandas", "polars", "pyarrow"])
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_every_label_and_name_comes_back_equal(backend, labels, names):
+    if isinstance(labels[0], str):
+        stream = OnlineAgreement(labels)  # so that no spelling is a gap or a slip
+    else:
+        stream = OnlineAgreement()
+    stream.update_many(ska.RaterMatrix([[None, None]], raters=names))
+    rows = [(labels[0], x) for x in labels] + [(labels[-1], None)]
+    for row in rows:
+        stream.update(*row)
+    saved = stream.to_dataframe(backend)
+    for frame in (saved, through_parquet(saved, backend)):
+        restored = OnlineAgreement.from_dataframe(frame)
+        assert ska.RaterMatrix(restored, labels=labels).raters == tuple(names)
+        for row in [*rows, (None, None)]:
+            restored.revert(*row)
+        assert len(restored) == 0
+
+
+class Colour(Enum):
+    RED = 1
+
+
+@pytest.mark.parametrize("odd", [Colour.RED, (1, 2j), pd.Timestamp(1)])
+def test_what_would_not_come_back_is_refused_by_name(odd):
+    labelled, named = streamed([(odd, odd)]), OnlineAgreement()
+    named.update_many({odd: [1], "B": [2]})
+    for stream in (labelled, named):
+        with pytest.raises(ValueError, match=re.escape(f"cannot store {odd!r}")):
+            stream.to_dataframe()
+
+
+@pytest.mark.parametrize("names", [np.array([101, 102]), ["rater_0", "rater_1"]])
+def test_later_batches_are_joined_by_the_restored_names(names):
+    a, b = names
+    first, second = [0] * 75 + [1] * 25, [0] * 25 + [1] * 75
+    stream = OnlineAgreement()
+    stream.update_many({a: first, b: second})
+    restored = OnlineAgreement.from_dataframe(stream.to_dataframe())
+    restored.update_many({b: second, a: first})
+    assert ska.cohen_kappa_score(restored) == close(0.2)
+
+
+def test_one_batch_does_not_settle_the_codes_of_another():
+    clean, coded = OnlineAgreement(), streamed([(1, 1), (-99, 2), (3, 3)])
+    clean.update_many(ska.RaterMatrix([[1, 2], [3, 3]], missing_values=[]))
+    stacked = pd.concat([clean.to_dataframe(), coded.to_dataframe()])
+    for both in (clean + coded, OnlineAgreement.from_dataframe(stacked)):
+        with pytest.raises(ValueError, match="-99"):
+            ska.krippendorff_alpha_score(both, level="interval")
+
+
+def test_format_2_settled_far_values_for_the_whole_checkpoint():
+    stored = {"a": [None, 1, 2, 99], "b": [None, 1, 2, 99], "count": [0, 1, 1, 1]}
+    stored["checkpoint_2"] = ['{"settled": ["far values"]}', None, None, None]
+    stream = OnlineAgreement.from_dataframe(stored)
+    assert ska.krippendorff_alpha_score(stream, level="interval") == 1
+
+
+@pytest.mark.parametrize("backend", ["polars", "pyarrow"])
+@pytest.mark.parametrize("as_rating", [lambda span: {span}, lambda span: span])
+def test_a_matrix_of_spans_keeps_them_apart_in_a_dataframe(backend, as_rating):
+    spans = [(0, 4, "PER"), (4, 0, "PER"), (7, 9, "LOC")]
+    rows = [[as_rating(spans[at]) for at in row] for row in ([0, 1], [0, 0], [2, 2])]
+    frame = ska.RaterMatrix(rows).to_dataframe(backend)
+    assert ska.percent_agreement_score(frame) == close(2 / 3)
