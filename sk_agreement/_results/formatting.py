@@ -1,6 +1,7 @@
 """Tables as aligned text and as HTML, with the middle of a long one left out."""
 
 import html
+import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Number
 
@@ -24,7 +25,13 @@ def full_text(value: object) -> str:
         text = " / ".join(map(full_text, value))
     else:
         text = "" if value is None else str(value)
-    return text if text.isprintable() else repr(text)[1:-1]
+    return text if text.isprintable() else "".join(map(_printable, text))
+
+
+def _printable(character: str) -> str:
+    """Control characters are escaped. Any kind of space, and joiners, are text."""
+    is_text = character in "\u200c\u200d" or unicodedata.category(character) == "Zs"
+    return character if is_text or character.isprintable() else repr(character)[1:-1]
 
 
 def as_text(value: object) -> str:

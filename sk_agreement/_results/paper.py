@@ -46,17 +46,27 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*_|\[\]~$]|:(?=//)|(?<=www)\.")
 _SPREADSHEET_FORMULA = re.compile(r"[=+@-].")
 _LATEX_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=[`!?])(?=`)|(?<=')(?=')|(?<=,)(?=,)")
 # pdfLaTeX stops at these unless they are set as maths.
-_SIGNS = r"< > \geq \leq \neq \approx \pm \rightarrow \infty \times - \mu \Delta"
-_GREEK = r"\alpha \beta \gamma \delta \kappa \lambda \mu \pi \rho \sigma \tau \chi"
-_LATEX_MATHS = dict(
-    zip("<>≥≤≠≈±→∞×−µΔαβγδκλμπρστχ", f"{_SIGNS} {_GREEK}".split(), strict=True)  # noqa: RUF001
+_SIGNS = r"< > \geq \leq \neq \approx \pm \rightarrow \downarrow \infty \times - \mu"
+_SMALL_GREEK = (
+    r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda "
+    r"\mu \nu \xi o \pi \rho \varsigma \sigma \tau \upsilon \varphi \chi \psi \omega"
 )
+_CAPITAL_GREEK = (
+    r"A B \Gamma \Delta E Z H \Theta I K \Lambda M N \Xi O \Pi P \Sigma T \Upsilon "
+    r"\Phi X \Psi \Omega"
+)
+_LATEX_MATHS = {
+    **dict(zip("<>≥≤≠≈±→↓∞×−µ", _SIGNS.split(), strict=True)),  # noqa: RUF001
+    **dict(zip("αβγδεζηθικλμνξοπρςστυφχψω", _SMALL_GREEK.split(), strict=True)),
+    **dict(zip("ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ", _CAPITAL_GREEK.split(), strict=True)),
+    **dict(zip("ϵϑϕ", [r"\epsilon", r"\vartheta", r"\phi"], strict=True)),
+}
 _LATEX = str.maketrans(
     {sign: rf"\ensuremath{{{maths}}}" for sign, maths in _LATEX_MATHS.items()}
     | {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {
         "\\": r"\textbackslash{}",
-        "\N{DOWNWARDS ARROW}": r"\ensuremath{\downarrow}",
+        "\N{NO-BREAK SPACE}": "~",
         "|": r"\textbar{}",
         "~": r"\textasciitilde{}",
         "^": r"\^{}",

@@ -1,5 +1,7 @@
 """Tables for papers."""
 
+import unicodedata
+
 import numpy as np
 import pytest
 
@@ -63,3 +65,24 @@ def test_coefficients_are_named_in_full(rng):
 def test_only_keys_can_be_pivoted(board):
     with pytest.raises(ValueError, match="key columns, of 'group', 'model'"):
         board.to_latex(index="score")
+
+
+def board_of(*names):
+    truth = [0, 1] * 5
+    return ska.compare_models(truth, dict.fromkeys(names, truth), method=None)
+
+
+@pytest.mark.parametrize("name", ["GPT\u00a04", "山田\u3000太郎", "a\u200cb"])
+def test_spaces_and_joiners_stay_text(name):
+    table = board_of(name, "line\nbreak")
+    for text in (table.to_markdown(), table._repr_html_(), repr(table)):
+        assert name in text
+        assert "line\nbreak" not in text
+
+
+def test_latex_sets_every_greek_letter_as_maths():
+    letters = [x for x in map(chr, range(0x391, 0x3CA)) if unicodedata.name(x, "")]
+    plain = [x for x in letters if "WITH" not in unicodedata.name(x)]
+    latex = board_of("".join(plain), "ε-greedy").to_latex()
+    assert latex.isascii()
+    assert r"\ensuremath{\varepsilon}-greedy" in latex
