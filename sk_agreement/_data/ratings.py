@@ -148,6 +148,18 @@ class Ratings(NamedTuple):
         rows = np.arange(self.n_rows).repeat(self.frequency.astype(np.intp))
         return self.take(rows)._replace(frequency=None)
 
+    def with_refusals_one_by_one(self) -> "Ratings":
+        """A row for each unanswered item, since alike ones may get unlike labels."""
+        if self.frequency is None or not self.predictions:
+            return self
+        is_refused = np.min(self.predictions, axis=0) < 0
+        copies = np.where(is_refused, self.frequency, 1).astype(np.intp)
+        if copies.max(initial=1) == 1:
+            return self
+        refuse_many_repeats(copies.sum(), "missing='worst'")
+        rows = np.arange(self.n_rows).repeat(copies)
+        return self.take(rows)._replace(frequency=(self.frequency / copies)[rows])
+
     def checked(self, *checks: Check) -> "Ratings":
         return self._replace(pending=self.pending.difference(checks))
 

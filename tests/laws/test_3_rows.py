@@ -7,7 +7,7 @@ import pytest
 import sk_agreement as ska
 from tests.laws.calls import DATA, N_ITEMS, PER_ITEM, each_call, takes_data
 from tests.laws.cases import each_case
-from tests.support import close, limits
+from tests.support import close, limits, undefined_allowed
 
 
 def data_of(call):
@@ -65,6 +65,22 @@ def test_frequency_for_each_metric(case, rng):
     if case.metric not in ("krippendorff", "icc"):
         weighted = interval(case, table, *beside, sample_weight=counts)
         assert weighted[0] == close(expected[0])
+
+
+@each_case(lambda case: not (case.is_black_box or case.takes_probabilities))
+@pytest.mark.parametrize("n_items", [8, 600])
+def test_frequency_of_refused_items(case, n_items, rng):
+    truth, model, _ = case.sample(rng, n_items)
+    model = np.where(np.arange(n_items) % 4 == 3, np.nan, model)
+    counts = rng.integers(2, 6, n_items)
+    counted = ska.RaterMatrix(truth[:, None], frequency=counts)
+    how = {"missing": "worst", "labels": range(1, case.n_labels + 1)}
+    if "key" in case.options:
+        del how["labels"]
+    with undefined_allowed():
+        assert interval(case, counted, model, **how) == close(
+            interval(case, truth.repeat(counts), model.repeat(counts), **how)
+        )
 
 
 # item_agreement has a row for each row of its input.

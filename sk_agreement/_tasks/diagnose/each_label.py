@@ -257,6 +257,7 @@ def _rows(
             coefficient.needs is not Needs.COUNTS or settings.rater_effects == "random"
         )
         table = collapse(table, by_rater=needs_raters and table.raters is not None)
+        table = table.with_refusals_one_by_one()
     for at in settings.steps(range(len(classes.names)), "label"):
         label, (new_codes, sets) = classes.names[at], classes.only(at)
         distance = coefficient.distance_within_class(sets)
