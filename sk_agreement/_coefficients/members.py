@@ -93,6 +93,11 @@ class Members(Nominal):
             owner, element = np.ones(1, np.intp), np.zeros(1, np.intp)
         return Members(2, owner, element, self.class_of, self.names, self.listed)
 
+    def class_totals(self, of_labels: Array) -> Array:
+        """From an amount for each label, that of each class."""
+        classes = self.class_of[self.element]
+        return np.bincount(classes, of_labels[self.owner], len(self.names))
+
     def holds_nothing(self, codes: Array) -> Array:
         return np.asarray(self._lengths[codes] == 0)
 

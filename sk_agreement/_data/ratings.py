@@ -156,7 +156,7 @@ class Ratings(NamedTuple):
         copies = np.where(is_refused, self.frequency, 1).astype(np.intp)
         if copies.max(initial=1) == 1:
             return self
-        refuse_many_repeats(copies.sum(), "missing='worst'")
+        refuse_many_repeats(float(copies.sum()), "missing='worst'")
         rows = np.arange(self.n_rows).repeat(copies)
         return self.take(rows)._replace(frequency=(self.frequency / copies)[rows])
 

@@ -47,10 +47,18 @@ def interval_of(
             return percentile(score, replicates)
         return bca(score, replicates, condensed.left_out(), condensed.counts)
     interval = bayesian(condensed, score, draws)
-    if not statistic.is_mean_of_labels:
-        return interval
-    # Resampling understates the spread of a rare label's score, and hides its bias.
-    return or_jackknife(interval, statistic.left_out(), statistic.counts, biased=True)
+    if statistic.is_biased:
+        # Resampling understates the spread of a rare label's score, and hides its bias.
+        return or_jackknife(
+            interval, statistic.left_out(), statistic.counts, biased=True
+        )
+    if statistic.is_difference:
+        # A few gross errors skew the resamples, so that equal models are told apart:
+        # with 3% of them in 12% of samples, and with the jackknife in 6%.
+        return or_jackknife(
+            interval, condensed.left_out(), condensed.counts, biased=False
+        )
+    return interval
 
 
 def _delta_method(statistic: Statistic) -> Interval:
@@ -164,4 +172,6 @@ def or_jackknife(
         margin = error * student_deviate(tail, size - 1)
         return margin + max(-correction, 0), margin + max(correction, 0)
 
-    return interval.widest(margins)._replace(error=max(interval.error, error))
+    return interval.widest(margins)._replace(
+        error=max(interval.error, error), method=f"{interval.method}+jackknife"
+    )

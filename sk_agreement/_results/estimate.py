@@ -6,9 +6,15 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from sk_agreement._common import check_choice, listed, plural
-from sk_agreement._results.rounding import Amount, number_text, pvalue_statement
+from sk_agreement._results.rounding import (
+    Amount,
+    digits_to_tell_apart,
+    number_text,
+    pvalue_statement,
+)
 from sk_agreement._types import Array, Bands, Cell
 
+TEST_SETS = "test sets of this size"
 # Each band with the value that it starts at, from the highest down.
 _BANDS = {
     "landis_koch": [
@@ -94,7 +100,7 @@ class Estimate(Record):
     >>> from sk_agreement import analytic_ci
     >>> table = [[0, 0]] * 40 + [[0, 1]] * 9 + [[1, 0]] * 6 + [[1, 1]] * 45
     >>> analytic_ci("cohen", table)
-    Estimate(Cohen's kappa 0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters, fixed)
+    Estimate(Cohen's kappa 0.700, 95% CI [0.557, 0.842], analytic, 100 items, 2 raters, for these raters)
     """  # noqa: E501
 
     score: float
@@ -111,6 +117,8 @@ class Estimate(Record):
     name: str = ""
     bands: Bands | None = "landis_koch"
     _in_units: bool = field(default=False, compare=False)
+    # Whether it describes `TEST_SETS`, and not the score on all possible items.
+    _of_test_sets: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.distribution is not None:
@@ -155,21 +163,29 @@ class Estimate(Record):
         reached = (band for start, band in _BANDS[scale] if self.ci_lower >= start)
         return next(reached, "undefined")
 
+    @property
+    def _scope(self) -> str:
+        """What the interval describes."""
+        which = "new" if self.rater_effects == "random" else "these"
+        tests = f" and {TEST_SETS}" if self._of_test_sets else ""
+        return f"for {which} raters{tests}"
+
     def __repr__(self) -> str:
         name = self.name
         if self.pvalue is not None:
             name = f"{name.removesuffix(' difference')} difference"
-        score, lower, upper = (
-            number_text(Amount(x) if self._in_units else x, 3)
-            for x in (self.score, self.ci_lower, self.ci_upper)
-        )
+        numbers = [self.score, self.ci_lower, self.ci_upper]
+        if self._in_units:
+            numbers = list(map(Amount, numbers))
+        digits = digits_to_tell_apart(numbers[1], numbers[2], 3)
+        score, lower, upper = (number_text(x, digits) for x in numbers)
         parts = [f"{name} {score}".strip()]
         if self.method is not None:
             parts.append(f"{100 * self.confidence_level:g}% CI [{lower}, {upper}]")
             parts += [] if self.pvalue is None else [pvalue_statement(self.pvalue)]
             parts.append(self.method)
         parts += [plural(self.n_items, "item"), plural(self.n_raters, "rater")]
-        parts += [] if self.method is None else [self.rater_effects]
+        parts += [] if self.method is None else [self._scope]
         return f"Estimate({', '.join(parts)})"
 
 

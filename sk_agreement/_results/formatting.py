@@ -5,7 +5,11 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from numbers import Number
 
-from sk_agreement._results.rounding import number_text, pvalue_text
+from sk_agreement._results.rounding import (
+    digits_to_tell_apart,
+    number_text,
+    pvalue_text,
+)
 from sk_agreement._types import Cell
 
 _MOST_ROWS, _ROWS_AT_EACH_END = 40, 10
@@ -14,6 +18,13 @@ _USERS_OWN = {"target", "group", "item", "label", "consensus", "confused_with"}
 _USERS_OWN |= {"rater", "rater_a", "rater_b", "annotator"}
 _USERS_OWN |= {"model", "model_a", "model_b", "baseline_label"}
 
+# A column, and the two that hold its limits.
+WITH_LIMITS = [
+    ("score", "ci_lower", "ci_upper"),
+    ("difference", "difference_ci_lower", "difference_ci_upper"),
+    ("difference", "ci_lower", "ci_upper"),
+    ("sem", "sem_lower", "sem_upper"),
+]
 Columns = Mapping[str, Sequence[Cell]]
 
 
@@ -48,10 +59,27 @@ def is_computed(column: str, value: object) -> bool:
     return isinstance(value, float) and column not in _USERS_OWN
 
 
-def _cell(column: str, value: Cell) -> str:
+def digits_in_row(columns: Columns, row: int, digits: int) -> dict[str, int]:
+    """For each column; more than `digits` where an interval's ends would look equal."""
+    found, taken = dict.fromkeys(columns, digits), set[str]()
+    for value, low, high in WITH_LIMITS:
+        if {value, low, high} <= columns.keys() - taken:
+            needed = digits_to_tell_apart(columns[low][row], columns[high][row], digits)
+            found |= dict.fromkeys((value, low, high), needed)
+            taken |= {low, high}
+    return found
+
+
+def _cell(column: str, value: Cell, digits: int) -> str:
     if not is_computed(column, value):
         return as_text(value)
-    return pvalue_text(value) if column.endswith("pvalue") else number_text(value, 3)
+    is_pvalue = column.endswith("pvalue")
+    return pvalue_text(value) if is_pvalue else number_text(value, digits)
+
+
+def _row(columns: Columns, at: int) -> list[str]:
+    digits = digits_in_row(columns, at, 3)
+    return [_cell(name, own[at], digits[name]) for name, own in columns.items()]
 
 
 def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
@@ -62,16 +90,13 @@ def _layout(columns: Columns) -> tuple[list[list[str]], list[bool], str]:
     if size > _MOST_ROWS:
         shown = [*shown[:_ROWS_AT_EACH_END], None, *shown[-_ROWS_AT_EACH_END:]]
         footer = f"{size:,} rows; to_dataframe() has them all"
-    rows = [
-        ["..." if at is None else _cell(name, columns[name][at]) for name in columns]
-        for at in shown
-    ]
+    rows = [["..."] * len(columns) if at is None else _row(columns, at) for at in shown]
     numeric = [bool(size) and isinstance(c[0], Number) for c in columns.values()]
     return [list(columns), *rows], numeric, footer
 
 
 def laid_out(rows: Sequence[Sequence[str]], numeric: Sequence[bool], style: str) -> str:
-    """Sheet of text, under their header, in one of tabulate's formats."""
+    """Rows of text, of which the first is the header, in one of tabulate's formats."""
     from tabulate import tabulate  # Too slow to import for a plain score.
 
     # As a header, the first row of plain text would be padded for no gain.

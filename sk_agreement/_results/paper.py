@@ -11,23 +11,26 @@ from sk_agreement._common import check_count, listed
 from sk_agreement._data.ids import refuse_repeats
 from sk_agreement._data.indexing import first_positions
 from sk_agreement._data.labels import is_numeral
-from sk_agreement._results.formatting import Columns, full_text, is_computed, laid_out
+from sk_agreement._results.formatting import (
+    WITH_LIMITS,
+    Columns,
+    digits_in_row,
+    full_text,
+    is_computed,
+    laid_out,
+)
 from sk_agreement._results.rounding import Bound, number_text
 from sk_agreement._types import Cell, Id
 
 Keys: TypeAlias = str | Sequence[str] | None
 
 # A column, and the two whose values stand in brackets after its own.
-_BRACKETS = [
-    ("score", "ci_lower", "ci_upper"),
-    ("difference", "difference_ci_lower", "difference_ci_upper"),
-    ("difference", "ci_lower", "ci_upper"),
-    ("rank", "best_rank", "worst_rank"),
-    ("sem", "sem_lower", "sem_upper"),
-]
+_BRACKETS = [*WITH_LIMITS, ("rank", "best_rank", "worst_rank")]
 # Headers that are not just their column's name in words.
 _HEADERS = {
     "n_items": "Items",
+    "n_subjects": "Subjects",
+    "k": "k",
     "n_raters": "Raters",
     "n_ratings": "Ratings",
     "pvalue": "p",
@@ -92,8 +95,11 @@ class Sheet(NamedTuple):
 def formatted(columns: Columns, digits: int) -> dict[str, list[str]]:
     """Every cell as text, such as 0.34 [0.20, 0.58]."""
     check_count("digits", digits, 0)
+    n_rows = len(next(iter(columns.values())))
+    places = [digits_in_row(columns, row, digits) for row in range(n_rows)]
     texts = {
-        name: [_text(name, x, digits) for x in own] for name, own in columns.items()
+        name: [_text(name, x, row[name]) for x, row in zip(own, places, strict=True)]
+        for name, own in columns.items()
     }
     for value, *limits in _BRACKETS:
         if {value, *limits} <= texts.keys():

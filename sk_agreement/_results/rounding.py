@@ -4,6 +4,8 @@ import math
 
 # An amount keeps this many significant digits, and past that many places an exponent.
 _SIGNIFICANT, _MOST_PLACES = 3, 7
+# An interval narrower than this share of its ends has a width only by rounding.
+_NO_WIDTH = 1e-12
 
 
 class Bound(float):
@@ -32,3 +34,12 @@ def number_text(value: float, digits: int) -> str:
             return f"{value:.{_SIGNIFICANT - 1}e}"
         digits = max(digits, needed)
     return f"{value:z.{digits}f}"
+
+
+def digits_to_tell_apart(low: float, high: float, digits: int) -> int:
+    """`digits`, or as many more as it takes for an interval's ends to differ."""
+    if not high - low > _NO_WIDTH * max(abs(low), abs(high)):
+        return digits
+    while float(number_text(low, digits)) == float(number_text(high, digits)):
+        digits += 1
+    return digits

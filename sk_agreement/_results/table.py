@@ -12,7 +12,7 @@ import numpy as np
 from sk_agreement._common import check_flag, listed, shown
 from sk_agreement._results import paper
 from sk_agreement._results.dataframes import make_frame
-from sk_agreement._results.estimate import Estimate, Record, Row
+from sk_agreement._results.estimate import TEST_SETS, Estimate, Record, Row
 from sk_agreement._results.formatting import (
     Columns,
     full_text,
@@ -108,6 +108,8 @@ class AgreementTable(Mapping[Id, Cell]):
         headers: Mapping[str, str] | None = None,
         is_loss: bool = False,
     ) -> None:
+        if any(each._of_test_sets for each in estimates):
+            title += f"; an average over many rare classes describes {TEST_SETS}"
         self.key_columns, self.title = tuple(key_columns), title
         self._columns, self._main = columns, main_column
         # For each row: its estimate, the result that stands for it, and its metric.
@@ -438,8 +440,8 @@ class IccReport(AgreementTable):
     ----------
     variances : dict
         The "item", "rater" and "error" variances of the two-way model, and with
-        replicates the "interaction", in the ratings' units squared. An estimate near
-        zero can be negative.
+        replicates the "interaction", in the ratings' units squared. Without replicates,
+        an estimate near zero can be negative.
 
     Examples
     --------

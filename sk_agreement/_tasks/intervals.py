@@ -61,8 +61,9 @@ def bootstrap_ci(
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
-        Whether the interval describes these raters or new ones like them. "auto" is
-        "fixed", except that the ICC's A forms are never narrower than their F interval.
+        "random" describes new raters like these, and the others describe these raters.
+        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
+        a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -153,8 +154,9 @@ def analytic_ci(
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
-        Whether the interval describes these raters or new ones like them. "auto" is
-        "fixed", except that the ICC's A forms are never narrower than their F interval.
+        "random" describes new raters like these, and the others describe these raters.
+        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
+        a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float

@@ -94,8 +94,9 @@ def agreement_report(
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
-        Whether the interval describes these raters or new ones like them. "auto" is
-        "fixed", except that the ICC's A forms are never narrower than their F interval.
+        "random" describes new raters like these, and the others describe these raters.
+        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
+        a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
         The relative importance of each item. Only the ratios matter.
     confidence_level : float
@@ -308,7 +309,6 @@ def _as_table(
         title += f"{settings.caption} for {settings.which} raters"
     if any(each.rater_effects != "fixed" for each in estimates):
         columns |= estimated("rater_effects")
-        printed += ["rater_effects"] * (settings.rater_effects == "auto")
     if forms := dict.fromkeys(e.name for e in estimates if e.name.startswith("ICC(")):
         title += f"; icc is {', '.join(forms)}"
     if not any(columns["weights"]):

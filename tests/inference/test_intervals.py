@@ -184,7 +184,8 @@ def test_every_method_gives_about_the_analytic_error(case, method, rng):
     found = ska.bootstrap_ci(
         case.name, table, method=method, n_resamples=600, random_state=0, **options
     )
-    assert found.method == method
+    has_f = case.name == "icc" and method == "bayesian"
+    assert found.method == ("bayesian+F" if has_f else method)
     assert found.standard_error == pytest.approx(analytic.standard_error, rel=0.12)
     assert limits(found) == pytest.approx(
         limits(analytic), abs=0.9 * analytic.standard_error

@@ -73,7 +73,7 @@ def test_new_raters(metric, clustered, rng):
         limits(random), limits(fixed), jackknife_margin(without, 4, 24, groups)
     )
     assert (fixed.rater_effects, random.rater_effects) == ("fixed", "random")
-    assert repr(random).endswith("4 raters, random)")
+    assert repr(random).endswith("4 raters, for new raters)")
     assert random.standard_error >= fixed.standard_error
 
 
@@ -137,31 +137,26 @@ def test_the_icc_allows_for_raters_biases(rng):
     )
     low, high = items / (items + error + raters * 3 / stats.chi2.ppf([0.025, 0.975], 3))
 
-    def run(effects, form="A,1"):
+    def run(effects, form="A,1", **how):
         return ska.bootstrap_ci(
-            "icc", table, form=form, rater_effects=effects, random_state=0
+            "icc", table, form=form, rater_effects=effects, random_state=0, **how
         )
 
-    score, lower, upper = limits(run("fixed"))
-    expected = (
-        score,
-        score - np.hypot(score - lower, score - low),
-        score + np.hypot(upper - score, high - score),
-    )
+    # A textbook bootstrap has no floor, so it shows the biases' part alone.
+    score, lower, upper = limits(run("fixed", method="percentile"))
+    _, new_lower, new_upper = limits(run("random", method="percentile"))
+    assert new_lower <= score - np.hypot(score - lower, score - low) + 1e-12
+    assert new_upper >= score + np.hypot(upper - score, high - score) - 1e-12
+    _, lower, upper = limits(run("fixed"))
     textbook = ska.analytic_ci("icc", table)
     default = score, min(lower, textbook.ci_lower), max(upper, textbook.ci_upper)
     assert limits(run("auto")) == close(default)
     assert run("auto").rater_effects == "random biases"
     assert limits(run("auto", "A,k")) == close([4 * x / (1 + 3 * x) for x in default])
-    assert run("random").ci_lower <= expected[1] + 1e-12
-    # Without an F interval, the biases' own uncertainty is added.
-    pairs = {"groups": np.arange(40) // 2, "random_state": 0}
-    score, lower, upper = limits(
-        ska.bootstrap_ci("icc", table, rater_effects="fixed", **pairs)
-    )
-    assert ska.bootstrap_ci("icc", table, **pairs).ci_lower == close(
-        score - np.hypot(score - lower, score - low)
-    )
+    # With groups the floor is still that of independent items.
+    assert run("auto", groups=np.arange(40) // 2).ci_lower == close(textbook.ci_lower)
+    new = ska.analytic_ci("icc", table, rater_effects="random")
+    assert new.ci_lower <= textbook.ci_lower
     assert run("auto", "C,1") == run("fixed", "C,1")
 
 

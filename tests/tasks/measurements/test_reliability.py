@@ -41,6 +41,8 @@ def test_shrout_and_fleiss():
         "sem_lower",
         "sem_upper",
         "mdc",
+        "k",
+        "method",
         "n_items",
     )
     assert list(report) == ["1,1", "A,1", "C,1", "1,k", "A,k", "C,k"]
@@ -106,7 +108,7 @@ def test_f_with_gaps_is_that_of_a_linear_model(rng):
 def test_the_table_says_where_f_is_not_defined(rng):
     clustered = ska.icc_report(measured(rng, 20), groups=np.arange(20) // 2)
     assert np.isnan(clustered.column("f")).all()
-    assert "F is not defined for clustered" in repr(clustered)
+    assert "F test is not defined for clustered" in repr(clustered)
     nested = ska.RaterMatrix.from_long(
         {
             "item": np.arange(20) // 2,
@@ -167,7 +169,7 @@ def test_a_large_table_of_measurements_gives_the_same_report(rng):
     quick, listed = (
         ska.icc_report(t, method="analytic") for t in (table, table.tolist())
     )
-    for name in quick.columns[1:]:
+    for name in set(quick.columns) - {"form", "method"}:
         assert quick.column(name) == close(listed.column(name))
     assert quick.variances == close(listed.variances)
 
@@ -189,3 +191,40 @@ def test_the_error_of_consistency_allows_for_fitting_the_raters(rng):
         found.append((each.score, each.standard_error))
     scores, errors = np.transpose(found)
     assert 0.9 < np.sqrt(np.mean(errors**2)) / scores.std() < 1.3
+
+
+def test_the_k_rows_share_one_k_and_print_it(rng):
+    table = rng.normal(50, 10, (100, 1)) + rng.normal(0, 4, (100, 3))
+    table[15:, 1:] = np.nan
+    report = ska.icc_report(table, method="analytic")
+    assert report.column("k") == [1, 1, 1, 3, 3, 3]
+    for model in "1AC":
+        one = report[f"{model},1"].score
+        assert report[f"{model},k"].score == close(3 * one / (1 + 2 * one))
+
+
+@pytest.mark.parametrize("form", ["1,1", "A,1", "C,1", "C,k"])
+def test_the_default_is_never_narrower_than_f_and_says_so(form, rng):
+    table = measured(rng, 6)
+    f, default = (ska.icc_report(table, method=x)[form] for x in ("analytic", "auto"))
+    assert default.ci_lower <= f.ci_lower + 1e-12
+    assert default.ci_upper >= f.ci_upper - 1e-12
+    assert (f.method, default.method) == ("analytic", "bayesian+F")
+    nearly_equal = 1 + 1e-6 * rng.random(6)
+    weighted = ska.bootstrap_ci("icc", table, form=form, sample_weight=nearly_equal)
+    assert weighted.ci_lower <= f.ci_lower + 1e-4
+
+
+def test_fixed_raters_have_patnaiks_degrees_of_freedom(rng):
+    n, k = 300, 3
+    table = rng.normal(size=(n, 1)) + np.array([-1, 0, 1]) + rng.normal(size=(n, k))
+    residuals = table - table.mean(0) - table.mean(1, keepdims=True) + table.mean()
+    error = (residuals**2).sum() / ((n - 1) * (k - 1))
+    raters = table.mean(0).var(ddof=1)  # their mean square, over n
+    ratio = n * (raters - error / n) / error
+    of_raters = (k - 1) * (1 + ratio) ** 2 / (1 + 2 * ratio)
+    parts = np.array([raters, error * (1 - 1 / n)])
+    freedom = parts.sum() ** 2 / (parts**2 / [of_raters, (n - 1) * (k - 1)]).sum()
+    expected = np.sqrt(parts.sum() * freedom / stats.chi2.ppf([0.975, 0.025], freedom))
+    row = ska.icc_report(table, method="analytic", rater_effects="fixed")["A,1"]
+    assert (row.sem_lower, row.sem_upper) == close(tuple(expected))
