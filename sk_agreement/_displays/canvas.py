@@ -76,6 +76,18 @@ def _plain_tick(axis: "Axis", texts: Sequence[str], value: float, _: int | None)
     return texts[at]
 
 
+def set_plain_logarithmic_ticks(axis: "Axis") -> None:
+    """Round numbers as people write them, also where the axis spans under a decade."""
+    ticker = require("matplotlib.ticker", "A logarithmic axis")
+    low, high = axis.get_view_interval()
+    locator = ticker.MaxNLocator(6, steps=[1, 2, 5, 10])
+    if high > 10 * low:
+        locator = ticker.LogLocator(subs=(1,) if high > 1000 * low else (1, 2, 5))
+    axis.set_major_locator(locator)
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_locator(ticker.NullLocator())
+
+
 def legend_below(ax: "Axes", entries: Sequence[tuple["Artist", str]]) -> None:
     """A legend that covers no data."""
     transforms = require("matplotlib.transforms", "A legend")

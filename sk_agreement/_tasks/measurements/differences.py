@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import special
@@ -14,14 +15,14 @@ from sk_agreement._data.ratings import Ratings
 from sk_agreement._inference.bootstrap import interval_of
 from sk_agreement._inference.features import Features
 from sk_agreement._inference.interval import Interval, jackknife_error
+from sk_agreement._inference.new_raters import Spread
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic, Term
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._types import Array
 
-# From the number of subjects and the totals: the mean difference, and its variance as
-# independent (variance, degrees of freedom) parts.
-VarianceModel = Callable[..., tuple[Array, list[tuple[Array, Array]]]]
+# Weighted repeats add up to less than this only where there are none.
+_NO_REPEATS = 1e-9
 
 
 class Subjects(NamedTuple):
@@ -56,149 +57,128 @@ def by_subject(
     return Subjects(sums, np.ones(sums.shape[1]))
 
 
-def paired(
-    differences: Array, items: Ratings, subject: Array | None
-) -> tuple[Subjects, VarianceModel]:
-    """Bland and Altman (2007): the variance between subjects, and that within them."""
-    weight = items.scaled_weights / items.counts
-    features = [
-        np.ones(len(weight)),
-        weight,
-        weight * differences,
-        weight * differences**2,
-    ]
-    (m, weight, total, squares), counts = by_subject(features, items, subject)
-    between = total**2 / weight
-    sums = np.array(
-        [np.ones(len(m)), m, m * m, weight, total, between, excess(squares, between)]
-    )
-
-    def model(
-        n: float,
-        subjects: Array,
-        m: Array,
-        m2: Array,
-        weight: Array,
-        total: Array,
-        between: Array,
-        within: Array,
-    ) -> tuple[Array, list[tuple[Array, Array]]]:
-        pairs = m / subjects * n
-        # Unequal numbers of pairs act like equal ones of this size.
-        size, repeats = (pairs - m2 / m) / (n - 1), pairs - n
-        between = excess(between, total * total / weight) * pairs / weight / (n - 1)
-        within = within * pairs / weight / (repeats + (value_of(repeats) < 0.5))
-        parts = [
-            (between / size, np.array(n - 1)),
-            (within * (size - 1) / size, repeats),
-        ]
-        return total / weight, parts
-
-    return Subjects(sums, counts), model
-
-
 class Replicates(NamedTuple):
-    """One method's mean for each subject, its squares about that, and their number."""
+    """For each subject: a mean, the squares about it, and how many values it has."""
 
     mean: Array
     squares: Array
     size: Array
 
 
-def unpaired(
-    differences: Array, methods: Sequence[Replicates], items: Ratings
-) -> tuple[Subjects, VarianceModel]:
-    """Bland and Altman (1999): the means' differences, and each method's own error."""
+def of_subjects(
+    differences: Array, replicates: Sequence[Replicates], weight: Array, counts: Array
+) -> Subjects:
+    """Zou's (2013) model: a mean difference for each subject, and what was averaged."""
     features = [np.ones(len(differences)), differences, differences**2]
-    for _, squares, size in methods:
+    for _, squares, size in replicates:
         features += [squares, size - 1.0, 1 / size]
-
-    def model(
-        n: float, subjects: Array, total: Array, squares: Array, *own: Array
-    ) -> tuple[Array, list[tuple[Array, Array]]]:
-        between = excess(squares, total * total / subjects) / subjects * (n / (n - 1))
-        parts = [(between, np.array(n - 1))]
-        for within, repeats, inverse_sizes in (own[:3], own[3:]):
-            error = within / (repeats + (value_of(repeats) < 0.5))
-            parts.append(((1 - inverse_sizes / subjects) * error, repeats))
-        return total / subjects, parts
-
-    return by_subject(features, items, None), model
+    mean_weight = weight @ counts / counts.sum()
+    return Subjects(weight / mean_weight * np.array(features), counts)
 
 
-def _limit(model: VarianceModel, z: float, n: float, *totals: Array) -> Array:
-    """The mean difference plus `z` standard deviations."""
-    mean, parts = model(np.float64(n), *totals)
-    return (
-        mean + square_root(sum((v for v, _ in parts[1:]), parts[0][0])) * z
-        if z
-        else mean
-    )
+def of_pairs(differences: Array, items: Ratings, subject: Array | None) -> Subjects:
+    """Repeated pairs are replicates of their subject's difference."""
+    weight = items.scaled_weights / items.counts
+    features = [np.ones(len(weight)), *(weight * differences**n for n in range(3))]
+    (size, weight, total, squares), counts = by_subject(features, items, subject)
+    within = excess(squares, total**2 / weight) * size / weight
+    pairs = Replicates(total / weight, within, size)
+    return of_subjects(pairs.mean, [pairs], weight, counts)
 
 
-def jackknifed_limits(
-    subjects: Subjects, model: VarianceModel, z: float
-) -> tuple[Array, Array]:
-    """The bias, the lower limit and the upper, and their errors."""
-    return subjects.jackknife(
-        lambda *totals: [_limit(model, own, *totals) for own in (0, -z, z)]
-    )
+def _variances(
+    n: float, subjects: Array, total: Array, squares: Array, *replicates: Array
+) -> list[tuple[Array, Array]]:
+    """That of one difference, as independent (variance, degrees of freedom) parts.
+
+    The first is between the subjects' means. The others are what averaging took away.
+    """
+    between = excess(squares, total * total / subjects) / subjects * (n / (n - 1))
+    parts = [(between, np.array(n - 1))]
+    for at in range(0, len(replicates), 3):
+        within, repeats, inverse_sizes = replicates[at : at + 3]
+        error = within / (repeats + (value_of(repeats) < _NO_REPEATS))
+        parts.append(((1 - inverse_sizes / subjects) * error, repeats))
+    return parts
+
+
+class _Row(NamedTuple):
+    """So many times the mean difference, plus so many standard deviations."""
+
+    means: float
+    deviations: float
+
+    def value(self, n: float, *totals: Array) -> Array:
+        mean: Array = totals[1] / totals[0] * self.means
+        if not self.deviations:
+            return mean
+        first, *rest = (variance for variance, _ in _variances(np.float64(n), *totals))
+        return cast(Array, mean + square_root(sum(rest, first)) * self.deviations)
+
+
+def _rows(z: float) -> list[_Row]:
+    """The bias, the lower limit, the upper, and the standard deviation."""
+    return [_Row(1, 0), _Row(1, -z), _Row(1, z), _Row(0, 1)]
+
+
+def jackknifed_rows(subjects: Subjects, z: float) -> tuple[Array, Array]:
+    """The values of the `_rows`, and their errors."""
+    return subjects.jackknife(lambda *totals: [row.value(*totals) for row in _rows(z)])
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def mover_intervals(
-    subjects: Subjects, model: VarianceModel, z: float, efficiency: float, robust: bool
-) -> list[Interval]:
+def mover_intervals(subjects: Subjects, z: float, robust: bool) -> list[Interval]:
     """Zou's (2013) MOVER joins the bias's t margin and each part's chi-squared one.
 
     If `robust`, it is stretched where the jackknife's error exceeds normal theory's.
-    Uneven weights leave only a share, `efficiency`, of the degrees of freedom.
     """
     method = "mover+jackknife" if robust else "analytic"
-    (mean, *limits), errors = jackknifed_limits(subjects, model, z)
-    bias = Interval.student(float(mean), float(errors[0]), subjects.size - 1, method)
-    parts: Array = np.array(model(subjects.size, *subjects.sums @ subjects.counts)[1])
-    variances, freedom = parts[parts[:, 1] >= 0.5].T
+    (mean, low, high, sd), errors = (x.tolist() for x in jackknifed_rows(subjects, z))
+    bias = Interval.student(mean, errors[0], subjects.size - 1, method)
+    parts: Array = np.array(_variances(subjects.size, *subjects.sums @ subjects.counts))
+    variances, freedom = parts[parts[:, 1] > _NO_REPEATS].T
+    # Uneven weights leave only this share of the degrees of freedom (Kish 1965).
+    efficiency = subjects.size / (subjects.counts @ subjects.sums[0] ** 2)
     freedom = np.maximum(freedom * efficiency, 1)
-    sd = math.sqrt(variances.sum())
+    error_of_sd = math.sqrt(np.sum(variances**2 / freedom) / 2) / sd
+    if_normal = math.hypot(bias.error, z * error_of_sd)
 
-    def inward_and_outward(tail: float) -> tuple[float, float]:
+    def inward_and_outward(stretch: float, tail: float) -> tuple[float, float]:
         less, more = (
             np.linalg.norm(variances * (freedom / special.chdtri(freedom, p) - 1))
             for p in (tail, 1 - tail)
         )
         of_bias, _ = bias.margins(tail)
         smallest, largest = math.sqrt(max(sd**2 - less, 0)), math.sqrt(sd**2 + more)
-        return math.hypot(of_bias, z * (sd - smallest)), math.hypot(
-            of_bias, z * (largest - sd)
-        )
+        inward = stretch * math.hypot(of_bias, z * (sd - smallest))
+        outward = stretch * math.hypot(of_bias, z * (largest - sd))
+        # A limit cannot lie on the other side of the bias.
+        return min(inward, z * sd + of_bias), outward
 
-    if_normal = math.sqrt(
-        bias.error**2 + z**2 * np.sum(variances**2 / freedom) / (2 * sd**2)
-    )
+    below, above = np.fmax(np.divide(errors[1:3], if_normal), 1) if robust else (1, 1)
     lower = Interval(
-        float(limits[0]), lambda tail: inward_and_outward(tail)[::-1], if_normal, method
+        low,
+        lambda tail: inward_and_outward(below, tail)[::-1],
+        below * if_normal,
+        method,
     )
-    upper = Interval(float(limits[1]), inward_and_outward, if_normal, method)
-    stretch = np.fmax(errors[1:] / if_normal, 1).tolist() if robust else [1, 1]
-    return [bias, lower.scaled(stretch[0]), upper.scaled(stretch[1])]
+    upper = Interval(
+        high, partial(inward_and_outward, above), above * if_normal, method
+    )
+    larger_error = np.fmax(error_of_sd, errors[3]) if robust else error_of_sd
+    of_sd = Interval.of_a_deviation(sd, (sd / larger_error) ** 2 / 2, method)
+    return [bias, lower, upper, of_sd]
 
 
 @np.errstate(divide="ignore", invalid="ignore")
 def bootstrap_intervals(
-    subjects: Subjects,
-    model: VarianceModel,
-    z: float,
-    settings: Settings,
-    log: WarningLog,
+    subjects: Subjects, z: float, settings: Settings, log: WarningLog
 ) -> list[Interval]:
-    """The textbook bootstraps of the same three, over whole subjects."""
+    """The textbook bootstraps of the same four, over whole subjects."""
 
-    def as_statistic(multiple: float) -> Statistic:
+    def as_statistic(row: _Row) -> Statistic:
         def formula(n: float, *totals: Array) -> tuple[Array, Array]:
-            return 1 - _limit(model, multiple, n, *totals), np.ones_like(
-                value_of(totals[0])
-            )
+            return 1 - row.value(n, *totals), np.ones_like(value_of(totals[0]))
 
         term = Term(Definition((), formula), range(len(subjects.sums)))
         everyone = np.ones(len(subjects.counts))
@@ -207,22 +187,20 @@ def bootstrap_intervals(
             [term], features, counts, subjects.size, everyone, is_bounded=False
         )
 
-    return [interval_of(as_statistic(each), settings, log) for each in (0, -z, z)]
+    return [interval_of(as_statistic(row), settings, log) for row in _rows(z)]
 
 
-def jackknifed_line(
-    differences: Array, means: Array, items: Ratings, subject: Array | None
-) -> tuple[Array, Array]:
-    """The intercept and slope of the differences on the means, and their errors."""
-    centre = np.average(means, weights=items.row_weights)
-    weight = items.scaled_weights / items.counts
-    x, d = means - centre, differences
-
-    def line(
-        n: float, weight: Array, x: Array, d: Array, xx: Array, xd: Array
-    ) -> list[Array]:
-        slope = (xd - x * d / weight) / excess(xx, x * x / weight)
-        return [d / weight - slope * (x / weight + centre), slope]
-
-    features = [weight * each for each in (1, x, d, x * x, x * d)]
-    return by_subject(features, items, subject).jackknife(line)
+def with_crossed(
+    intervals: list[Interval],
+    items: Ratings,
+    errors_by: Callable[[Array | None], Array],
+) -> list[Interval]:
+    """Add what a second kind of cluster brings, beyond the items' own noise."""
+    if items.crossed is None:
+        return intervals
+    freedom = len(np.unique(items.crossed)) - 1
+    spreads = zip(errors_by(items.crossed) ** 2, errors_by(None) ** 2, strict=True)
+    return [
+        Spread(*variances, freedom).added_to(interval)
+        for interval, variances in zip(intervals, spreads, strict=True)
+    ]
