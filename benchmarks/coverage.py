@@ -61,6 +61,17 @@ TARGETS = {
     "limits of agreement, Laplace": (0.90, 0.90, None),
     "replicates": (0.92, 0.92, None),
     "replicates, random raters": (0.90, 0.90, None),
+    "weighted averages": (0.92, 0.92, None),
+    "weighted averages, long tails": (0.92, 0.92, None),
+    "long tails, test sets": (0.95, 0.92, None),
+    "long tails, common classes": (0.90, 0.90, None),
+    "gross errors, differences": (0.92, 0.92, None),
+    "ICC, five or six subjects": (0.93, 0.93, None),
+    "unbalanced repeats, bias": (0.93, 0.93, None),
+    "unbalanced repeats, upper": (0.90, 0.90, None),
+    "SD and repeatability, normal": (0.93, 0.93, None),
+    "SD and repeatability, t5": (0.90, 0.90, None),
+    "these raters, asked for": (0.91, 0.91, None),
     "SEM": (0.92, 0.92, None),
 }
 

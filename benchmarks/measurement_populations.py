@@ -13,9 +13,11 @@ Z = stats.norm.ppf(0.975)
 
 def _errors(rng, shape, size):
     """Of variance 1."""
-    return (
-        rng.normal(size=size) if shape == "normal" else rng.laplace(0, 0.5**0.5, size)
-    )
+    if shape == "t5":
+        return rng.standard_t(5, size) * 0.6**0.5
+    if shape == "Laplace":
+        return rng.laplace(0, 0.5**0.5, size)
+    return rng.normal(size=size)
 
 
 def _limits(row):
@@ -24,7 +26,7 @@ def _limits(row):
 
 @dataclass(frozen=True)
 class Limit:
-    """The upper limit of agreement, or the slope, of differences of variance 1."""
+    """One row of the limits of agreement, for differences of variance 1."""
 
     family: str
     design: str
@@ -42,8 +44,11 @@ class Limit:
         if self.design == "unpaired":
             own = _errors(rng, shape, (2, n, 1)) + _errors(rng, shape, (2, n, 3))
             return level + own / 2, {}
-        if self.design == "repeats":
-            subject = np.arange(n).repeat(rng.integers(2, 7, n))
+        if self.design.endswith("repeats"):
+            sizes = rng.integers(2, 7, n)
+            if self.design == "unbalanced repeats":
+                sizes = np.resize([1, 1, 2, 2, 3, 3, 4, 5, 8, 12, 20, 35], n)
+            subject = np.arange(n).repeat(sizes)
             gap = _errors(rng, shape, n)[subject] + _errors(rng, shape, len(subject))
             level, gap, options = level[subject, 0], gap / 2**0.5, {"groups": subject}
         else:
@@ -51,6 +56,9 @@ class Limit:
         if self.design == "weighted":
             options = {"sample_weight": rng.lognormal(0, 0.5, n)}
         if self.design == "ratio":
+            if self.row == "slope":  # One method reads four times as high.
+                pair = 4 * level * np.exp(gap / 20), level * np.exp(-gap / 20)
+                return pair, {"scale": "ratio"}
             return (level * np.exp(gap / 10), level), {"scale": "ratio"}
         return (level + gap / 2, level - gap / 2), options
 
@@ -62,8 +70,10 @@ class Limit:
         return _limits(table[self.row])
 
     def truth(self):
-        if self.row == "slope":
+        if self.row in ("slope", "bias"):
             return 0
+        if self.row != "upper":
+            return 1 if self.row == "sd" else Z * 2**0.5 / 2
         return np.exp(Z / 10) if self.design == "ratio" else Z
 
 
@@ -77,38 +87,44 @@ class Replicates:
     n_raters: int
     gaps: float
     fixed: bool = True
+    shape: str = "normal"
+    # Whether the call says that the raters are fixed.
+    asked: bool = False
     models, against_humans = (), False
 
     def __str__(self):
         raters = "fixed" if self.fixed else "random"
         design = f"{self.n_items} x {self.n_raters} {raters} x 2"
-        return f"{self.row}, {design}, {self.gaps} gaps"
+        more = f", {self.shape}, asked for" if self.asked else ""
+        return f"{self.row}, {design}, {self.gaps} gaps{more}"
 
     def draw(self, rng):
         n, k = self.n_items, self.n_raters
         biases = np.linspace(-1, 1, k) if self.fixed else rng.normal(size=k)
         biases *= 0.1**0.5 / (biases.std(ddof=1) if self.fixed else 1)
-        cells = rng.normal(size=(n, 1)) + biases + rng.normal(0, 0.1**0.5, (n, k))
-        values = cells.repeat(2, axis=1) + rng.normal(0, 0.2**0.5, (n, 2 * k))
+        level, both, error = (_errors(rng, self.shape, (n, x)) for x in (1, k, 2 * k))
+        cells = level + biases + 0.1**0.5 * both
+        values = cells.repeat(2, axis=1) + 0.2**0.5 * error
         values[rng.random(values.shape) < self.gaps] = np.nan
         return values
 
     def estimate(self, values, **how):
         form, _, is_sem = self.row.partition(" ")
-        if form == "C,1":
-            row = ska.icc_report(values[:, ::2], n_resamples=20, **how)[form]
+        effects = "fixed" if self.asked else "auto"
+        if form in ("A,1", "C,1"):
+            how |= {"n_resamples": 20, "rater_effects": effects}
+            row = ska.icc_report(values[:, ::2], **how)[form]
         else:
-            raters = list(np.ndindex(self.n_raters, 2))
-            row = ska.icc_report(
-                ska.RaterMatrix(values, raters=raters), replicates=True
-            )[form]
+            matrix = ska.RaterMatrix(values, raters=list(np.ndindex(self.n_raters, 2)))
+            row = ska.icc_report(matrix, replicates=True, rater_effects=effects)[form]
         return (
             [row["sem"], row["sem_lower"], row["sem_upper"]] if is_sem else _limits(row)
         )
 
     def truth(self):
         sems = {"inter SEM": 0.4**0.5, "intra SEM": 0.2**0.5, "C,1 SEM": 0.3**0.5}
-        return (sems | {"inter": 1 / 1.4, "intra": 1.2 / 1.4})[self.row]
+        sems["A,1 SEM"] = sems["inter SEM"]
+        return (sems | {"inter": 1 / 1.4, "intra": 1.1 / 1.3})[self.row]
 
 
 def settings():
@@ -125,7 +141,19 @@ def settings():
         ),
         *(
             Limit("proportional bias", design, "normal", n, "slope")
-            for design, n in product(designs[:3], (20, 100))
+            for design, n in product(designs[:4], (20, 100))
+        ),
+        *(
+            Limit(f"unbalanced repeats, {row}", "unbalanced repeats", shape, n, row)
+            for row, shape, n in product(("bias", "upper"), ("normal", "t5"), (12, 60))
+        ),
+        *(
+            Limit(f"SD and repeatability, {shape}", design, shape, n, row)
+            for shape, (design, row), n in product(
+                ("normal", "t5"),
+                [("pairs", "sd"), ("repeats", "sd"), ("unpaired", "repeatability_1")],
+                (30, 100),
+            )
         ),
         *(
             Replicates("replicates", row, *study)
@@ -134,6 +162,12 @@ def settings():
         *(
             Replicates("replicates, random raters", "inter", *study, False)
             for study in studies
+        ),
+        *(
+            Replicates("these raters, asked for", row, n, 3, 0, shape=shape, asked=True)
+            for row, n, shape in product(
+                ("inter", "intra", "inter SEM", "A,1 SEM"), (15, 200), ("normal", "t5")
+            )
         ),
         *(
             Replicates("SEM", f"{row} SEM", *study)

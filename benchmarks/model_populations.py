@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special, stats
 from sklearn import metrics
 
+import sk_agreement as ska
 from benchmarks.populations import SCORE_ONLY, estimate
 
 POPULATION = 300_000
@@ -83,6 +84,19 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class GrossErrors:
+    """Judges from 0 to 100, each of which gives `instead` on 3% of the items."""
+
+    instead: float
+
+    def __call__(self, rng, n_items, skills):
+        truth, scores = Scores()(rng, n_items, skills)
+        truth, *scores = np.rint(60 + 15 * np.array([truth, *scores])).clip(0, 100)
+        is_gross = rng.random(skills.shape) < 0.03
+        return truth, list(np.where(is_gross, self.instead, scores))
+
+
+@dataclass(frozen=True)
 class Spans:
     """A document's spans are found, missed, or found with another end."""
 
@@ -151,6 +165,19 @@ class Setting:
         return self.estimate((truth, models, {}), **SCORE_ONLY)[0]
 
 
+@dataclass(frozen=True)
+class LongTail(Setting):
+    """An interval is held to what it says that it describes."""
+
+    def truth(self):
+        rng = np.random.default_rng(0)
+        samples = [self.draw(rng) for _ in range(1000)]
+        truth, (model,), _ = samples[0]
+        found = ska.bootstrap_ci(self.metric, truth, model, **self.options)
+        assert "test sets of this size" in repr(found)
+        return np.mean([self.estimate(each, **SCORE_ONLY)[0] for each in samples])
+
+
 # scikit-learn's own functions check their input on every call, which is most of the
 # time. These equal them.
 def rmse(truth, guess):
@@ -200,6 +227,9 @@ _POOLED = [
     ("matthews", {}),
     *((m, {"average": a}) for a in ("micro", "weighted") for m in _AVERAGED),
 ]
+_WEIGHTED = [(name, {"average": "weighted"}) for name in _AVERAGED]
+# Classes and items.
+_LONG_TAILS = [(200, 600), (1000, 3000)]
 _BINARY = [(name, {}) for name in (*_AVERAGED, "specific_agreement")]
 _CORRELATIONS = [("pearson", {}), ("spearman", {})]
 _ON_A_LINE = [("cohen", {"weights": "quadratic"}), ("icc", {}), ("pearson", {})]
@@ -264,6 +294,42 @@ def settings():
             [Classes(200, 1.0)],
             (1000, 3000),
             _SCORES,
+        ),
+        *(
+            LongTail(
+                "long tails, test sets", metric, Classes(size, 1.0), n, (0.7,), own
+            )
+            for (metric, own), (size, n) in product(_MACRO, _LONG_TAILS)
+        ),
+        *_family(
+            "long tails, common classes",
+            [(name, own | {"labels": range(40)}) for name, own in _MACRO[1:]],
+            [Classes(1000, 1.0)],
+            (3000, 10_000),
+            _SCORES,
+        ),
+        *_family("weighted averages", _WEIGHTED, [Classes(20)], (100, 400), _SCORES),
+        *_family("weighted averages", _WEIGHTED, [Classes(77)], (500,), _SCORES),
+        *_family(
+            "weighted averages, long tails",
+            _WEIGHTED,
+            [Classes(200, 1.0), Classes(1000, 1.0)],
+            (3000,),
+            _SCORES,
+        ),
+        *_family(
+            "gross errors, differences",
+            [("pearson", {}), ("krippendorff", {"level": "interval"}), ("icc", {})],
+            [GrossErrors(0)],
+            (100, 400),
+            [(0.85, 0.85)],
+        ),
+        *_family(
+            "gross errors, differences",
+            [("krippendorff", {"level": "interval", "missing": "worst"})],
+            [GrossErrors(np.nan)],
+            (100, 200),
+            [(0.85, 0.85)],
         ),
         *_family(
             "macro, rare classes", _MACRO, rare[:1], (300,), _SCORES, n_clusters=30

@@ -257,6 +257,12 @@ def settings():
             )
         ),
         *(
+            TwoWay("ICC, five or six subjects", form, n, k, bias, error, fixed=True)
+            for (form, bias), n, k, error in product(
+                [("C,1", 0.5), ("A,1", 0.25), ("C,k", 0)], (5, 6), (2, 4), (0.33, 0.8)
+            )
+        ),
+        *(
             Crossed(*metric, *sizes, share)
             for metric, sizes, share in product(
                 metrics[:2], [(20, 4), (30, 8), (50, 16), (12, 10)], (0.05, 0.25)
