@@ -79,6 +79,9 @@ def test_a_replaced_score_in_a_difference(metric):
         of_tables = case.call(ska.compare_agreement, *tables, paired=True, **replaced)
     assert gap.score == of_tables.score == close(0.75)
     assert board.pairs["a", "b"]["difference"] == close(-0.75)
+    # It is ranked by the number that replaced it, which no test can support.
+    assert board.column("rank") == [2, 1]
+    assert board.column("best_rank") == close([np.nan, 1])
 
 
 @each_case()

@@ -1,13 +1,17 @@
 """Each fast path equals the plain one, or stays within a stated error of it."""
 
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import sk_agreement as ska
 from sk_agreement._coefficients.formulas import alpha
 from sk_agreement._data import patterns
 from sk_agreement._inference import condensing
-from tests.laws.cases import each_case
+from sk_agreement._input.read import continuous
+from tests.laws.cases import each_case, is_plain
 from tests.support import close, limits, simulate
 
 # Of an interval's width, Monte Carlo error included. docs/intervals.md states it.
@@ -57,6 +61,70 @@ def test_measurements_without_a_scale(case, rng):
     assert case.function(values, *beside) == close(case.function(encoded, *beside))
 
 
+def outcome(function, *data):
+    """The score or the error, and the warnings."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        try:
+            result = round(function(*data), 9)
+        except ValueError as error:
+            result = str(error)
+    return result, [str(each.message) for each in caught]
+
+
+def in_centimetres(table):
+    table[[70, 90]] *= [[88], [110]]
+    return table
+
+
+DIRTY = {
+    "other units": in_centimetres,
+    "a negative code": lambda x: np.vstack([x, np.full(x.shape[1], -99)]),
+    "a high code": lambda x: np.vstack([x, np.full(x.shape[1], 999)]),
+    "a row of totals": lambda x: np.vstack([x, x.sum(axis=0)]),
+    "totals of skewed values": lambda x: np.vstack([x**50, (x**50).sum(axis=0)]),
+    "shares": lambda x: x / x.sum(axis=1, keepdims=True),
+    "two levels of headers": lambda x: pd.DataFrame(
+        np.c_[x[:, :2], x[:, 1::-1]],
+        columns=pd.MultiIndex.from_product([["height", "span"], [1, 2]]),
+    ),
+}
+
+
+@each_case(
+    lambda case: (
+        case.function
+        and case.coefficient.works_on_values
+        and case.coefficient.weights == "quadratic"
+    )
+)
+@pytest.mark.parametrize("dirt", DIRTY)
+def test_measurements_without_a_scale_get_the_same_messages(
+    case, dirt, rng, monkeypatch
+):
+    heights = rng.normal(1.7, 0.08, (120, 1)) + rng.normal(
+        0, 0.03, (120, case.n_raters)
+    )
+    table = DIRTY[dirt](heights)
+    quick = outcome(case.function, table)
+    monkeypatch.setattr(continuous, "_FEWEST_ITEMS", np.inf)
+    assert quick == outcome(case.function, table)
+    assert quick[1] or isinstance(quick[0], str)
+
+
+@each_case(lambda case: case.takes_table and is_plain(case))
+@pytest.mark.parametrize("code", [-99, 99, 9])
+def test_merged_items_get_the_same_messages(case, code, rng, monkeypatch):
+    table = case.table(rng, 30_000)
+    table[5, 0] = code
+
+    def score(data):
+        return case.call(ska.agreement_report, data, method=None).score
+
+    merged = outcome(score, table)
+    monkeypatch.setattr(patterns, "_FEW_ITEMS", np.inf)
+    assert merged == outcome(score, table)
+
+
 @each_case(lambda case: case.takes_table)
 def test_all_pairs_of_raters_at_once(case, rng):
     table = np.c_[case.table(rng, 60), case.table(rng, 60)]
@@ -68,9 +136,11 @@ def test_all_pairs_of_raters_at_once(case, rng):
 
 
 @each_case(lambda case: case.takes_table and case.takes_panel)
-def test_all_raters_against_the_others_at_once(case, rng):
+@pytest.mark.parametrize("method", ["auto", "percentile"])
+def test_all_raters_against_the_others_at_once(case, method, rng):
     panel, *_ = case.sample(rng, 80, n_raters=4)
-    how = {"method": "percentile", "n_resamples": 2000}
+    panel[:, 0] = np.minimum(panel[:, 0], 2)  # This rater may use few of the labels.
+    how = {"method": method, "n_resamples": 4000}
     row = case.call(ska.rater_agreement, panel, **how)[0]
     alone = limits(case.call(ska.bootstrap_ci, panel[:, 1:], panel[:, 0], **how))
     assert row["score"] == close(alone[0])

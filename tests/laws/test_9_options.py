@@ -71,12 +71,16 @@ _THREE_MODELS = {
 SETTINGS = {
     ("compare_models", "adjust"): _THREE_MODELS,
     ("compare_models", "greater_is_better"): _THREE_MODELS,
+    # Their default methods draw nothing.
     **{
         (name, option): {"method": "percentile"}
         for name in ("limits_of_agreement", "pairwise_agreement")
-        for option in ("n_resamples", "random_state", "groups", "confidence_level")
+        for option in ("n_resamples", "random_state")
     },
-    ("pairwise_agreement", "rater_effects"): {"method": "percentile"},
+    ("required_items", "rater_effects"): {"width": 0.9},
+    ("icc_report", "replicates"): {
+        "ratings": ska.RaterMatrix(DATA["ratings"], raters=list(np.ndindex(2, 2)))
+    },
     **{
         (name, "round_predictions"): {"level": "interval"}
         for name in ("agreement_scorer", "agreement_scorers", "annotator_scorer")
@@ -84,13 +88,40 @@ SETTINGS = {
 }
 
 
-def outcome(function, *data, **options):
-    """The result, or None if the call is refused."""
+# The options that a call refuses, with words from the message. Every other must work.
+REFUSED = {
+    ("pairwise_agreement", "groups"): "method='auto'",
+    ("pairwise_agreement", "confidence_level"): "method='auto'",
+    ("pairwise_agreement", "rater_effects"): "a pair has two",
+    ("rater_agreement-gold", "rater_effects"): "beside gold",
+    ("alt_test", "labels"): "off the scale",
+    ("soft_label_score", "labels"): "4 columns of probabilities",
+    ("alt_test", "min_items"): "No annotator can be tested",
+    **{
+        ("required_items", option): "stand in for a pilot"
+        for option in ("expected", "prevalence", "n_raters")
+    },
+    # Their truth is one rater.
+    **{
+        (name, "rater_effects"): "at least 3 raters"
+        for name in (
+            *("agreement_report", "analytic_ci", "bootstrap_ci"),
+            *("bootstrap_difference", "compare_models"),
+        )
+    },
+    **{
+        (str(call), option): "function of your own|one of the library's|means nothing"
+        for call in CALLS
+        if call.own.keys() & {"metric", "metrics"}
+        for option in ("rater_effects", "missing", "level")
+    },
+    ("agreement_report-metrics", "labels"): "has the option 'labels'",
+}
+
+
+def quietly(function, *data, **options):
     with warnings.catch_warnings(action="ignore"):
-        try:
-            return function(*data, **options)
-        except (TypeError, ValueError):
-            return None
+        return function(*data, **options)
 
 
 def options_of(function):
@@ -118,8 +149,14 @@ def test_each_functions_options(call, option):
         name = min(call.arguments.keys() & {"y2", "y_pred", "y_pred_a", "predictions"})
         setting = {name: np.append(np.nan, call.arguments[name][1:])}
         usual = call(**setting, missing="drop")
-        assert outcome(call, **setting, missing="raise") is None
-    assert outcome(call, **setting | {option: OTHER_VALUES[option]}) != close(usual)
+        with pytest.raises(ValueError, match="missing"):
+            call(**setting, missing="raise")
+    changed = setting | {option: OTHER_VALUES[option]}
+    if (str(call), option) in REFUSED:
+        with pytest.raises(ValueError, match=REFUSED[str(call), option]):
+            quietly(call, **changed)
+    else:
+        assert quietly(call, **changed) != close(usual)
 
 
 @each_call("options")
@@ -134,17 +171,31 @@ def test_each_metrics_options(case, task, rng):
     truth, model, _ = case.sample(rng, N_ITEMS)
 
     def score(**more):
-        found = outcome(case.call, task, truth, model, **more)
-        return found and (found.score if task is ska.bootstrap_ci else found.to_dict())
+        found = quietly(case.call, task, truth, model, **more)
+        return found.score if task is ska.bootstrap_ci else found.to_dict()
 
+    def is_refused(options):
+        """Each label has a row of its own, and an average no positive label."""
+        if task is ska.label_agreement:
+            return bool(options.keys() & {"average", "pos_label"})
+        return "average" in options and "pos_label" in options
+
+    if is_refused(case.options):
+        with pytest.raises(ValueError, match="takes no average"):
+            score()
+        return
     usual = score()
     for option in set(options_of(REGISTRY[case.metric])) - case.options.keys():
+        other = {option: [2] if option == "labels" else OTHER_VALUES[option]}
         # On one label against the rest, all weights and levels are the same.
-        if usual and (task is ska.bootstrap_ci or option not in ("weights", "level")):
-            other = [2] if option == "labels" else OTHER_VALUES[option]
-            # As in scikit-learn, labels mean nothing to one positive label.
-            if not (option == "labels" and case.singles_out_a_label):
-                assert score(**{option: other}) != close(usual), option
+        has_no_part = task is ska.label_agreement and option in ("weights", "level")
+        # As in scikit-learn, labels mean nothing to one positive label.
+        has_no_part |= option == "labels" and case.singles_out_a_label
+        if is_refused(case.options | other):
+            with pytest.raises(ValueError, match=option):
+                score(**other)
+        elif not has_no_part:
+            assert score(**other) != close(usual), option
 
 
 def spoiled(call):

@@ -120,6 +120,11 @@ def pairwise_agreement(
     settings = Settings.checked(
         method, confidence_level, n_resamples, random_state, progress, rater_effects
     )
+    if method is None and (groups is not None or confidence_level != 0.95):
+        raise ValueError(
+            "groups and confidence_level are for intervals, and by default "
+            "pairwise_agreement gives none. Pass method='auto' too, or leave them out."
+        )
     table = prepare(
         ratings,
         chosen.use,
