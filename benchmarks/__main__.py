@@ -6,7 +6,7 @@ import warnings
 
 from benchmarks.timing import describe_machine
 
-PARTS = "targets", "matrix", "jobs", "baseline", "streams", "cluster"
+PARTS = "targets", "matrix", "jobs", "baseline", "streams", "cluster", "against"
 
 
 def main():
@@ -14,6 +14,8 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--only", default="", help="only rows with this in their name")
+    parser.add_argument("--commit", default="HEAD", help="what 'against' compares with")
+    parser.add_argument("--n-jobs", type=int, default=200, help="how many it draws")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(PARTS)}")
@@ -22,7 +24,8 @@ def main():
     for part in arguments.parts or PARTS:
         module = importlib.import_module(f"benchmarks.{part}")
         print(f"\n## {module.__doc__}\n")
-        module.run(arguments.seed, arguments.only)
+        more = (arguments.commit, arguments.n_jobs) if part == "against" else ()
+        module.run(arguments.seed, arguments.only, *more)
 
 
 if __name__ == "__main__":
