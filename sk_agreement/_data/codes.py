@@ -1,22 +1,30 @@
 """Who gave which label to which item, as integer codes: dense or sparse."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from sk_agreement._data.indexing import (
+    CACHE_BLOCK,
     code_type,
     count_keys,
     distinct,
     lookup,
     offsets,
+    ones,
     ranges,
+    refuse_many_ratings,
     refuse_sparse_table,
     widened,
 )
 from sk_agreement._types import Array
+
+# Up to this many raters, comparing their columns is as quick as counting their labels.
+FEW_RATERS = 4
+# A count table of this many cells takes a few microseconds, however empty it is.
+_SMALL_TABLE = 16_384
 
 
 class Grid:
@@ -30,6 +38,7 @@ class Grid:
         self.stored = stored
         self.complete = complete
         self.n_raters = len(stored)
+        self._count_table: Array | None = None
         self.n_rows: int = (
             stored.shape[1] if isinstance(stored, np.ndarray) else len(stored[0])
         )
@@ -50,12 +59,22 @@ class Grid:
         """The number of ratings in each row."""
         if self.complete:
             return np.full(self.n_rows, self.n_raters)
-        sizes: Array = np.add.reduce(self.matrix >= 0, dtype=np.intp)
+        sizes: Array = np.add.reduce(self._compact >= 0, dtype=np.intp)
         return sizes
+
+    @property
+    def _compact(self) -> Array:
+        """The codes as raters x rows, without widening any that are stored as bytes."""
+        return self.stored if isinstance(self.stored, np.ndarray) else self.matrix
+
+    @property
+    def n_cells(self) -> int:
+        """The cells that hold the ratings, and here the gaps too."""
+        return self.n_rows * self.n_raters
 
     def active_raters(self) -> Array:
         """The raters who gave any rating."""
-        return (self.matrix >= 0).any(axis=1).nonzero()[0]
+        return (self._compact >= 0).any(axis=1).nonzero()[0]
 
     def head(self, n_rows: int) -> Array:
         """The first rows' codes, as raters x rows."""
@@ -64,6 +83,10 @@ class Grid:
         return np.array([column[:n_rows] for column in self.stored])
 
     def label_totals(self, n_labels: int, row_weights: Array | None = None) -> Array:
+        if self.n_raters > FEW_RATERS and suits_count_table(self, n_labels):
+            counts = self.count_table(n_labels)
+            weights = ones(self.n_rows) if row_weights is None else row_weights
+            return np.asarray(counts @ weights)
         codes = self.matrix if self.complete else self.matrix + 1
         size = n_labels + (not self.complete)
         totals: Array
@@ -75,10 +98,10 @@ class Grid:
         return totals if self.complete else totals[1:]
 
     def take(self, rows: Array) -> "Grid":
-        return Grid(self.matrix.take(rows, axis=1), self.complete)
+        return Grid(self._compact.take(rows, axis=1), self.complete)
 
     def take_raters(self, raters: Array) -> "Grid":
-        return Grid(self.matrix[raters], self.complete)
+        return Grid(self._compact[raters], self.complete)
 
     def recode(self, new_codes: Array) -> "Grid":
         """Replace each code; -1 removes the rating."""
@@ -89,14 +112,39 @@ class Grid:
         return self
 
     def entries(self) -> "Entries":
+        refuse_many_ratings(self.n_cells)
         code = self.matrix.T.ravel()
         row = np.arange(self.n_rows).repeat(self.n_raters)
         rater = np.tile(np.arange(self.n_raters), self.n_rows)
         entries = Entries(row, rater, code, None, self.n_rows, self.n_raters)
         return entries if self.complete else entries.keep(code >= 0)
 
+    def count_table(self, n_labels: int) -> Array:
+        """How often each label was given in each row, as labels x rows."""
+        if self._count_table is None or len(self._count_table) != n_labels:
+            blocks = list(self._count_blocks(n_labels))
+            self._count_table = np.concatenate(blocks, axis=1, dtype=float)
+        return self._count_table
+
+    def _count_blocks(self, n_labels: int) -> Iterator[Array]:
+        """Block by block, so that no key for every rating is ever held."""
+        step = max(2 * CACHE_BLOCK // self.n_raters, 1)
+        for start in range(0, max(self.n_rows, 1), step):
+            block = self._compact[:, start : start + step]
+            size = block.shape[1]
+            # A gap counts as one more label, before the first.
+            keys = np.multiply(block, size, dtype=np.intp)
+            keys += np.arange(size, 2 * size)
+            cells = np.bincount(keys.ravel("K"), None, (n_labels + 1) * size)
+            yield cells.reshape(n_labels + 1, size)[1:]
+
     def label_counts(self, n_labels: int) -> "Entries":
         """One entry per row and label, in the scale's order, with raters forgotten."""
+        if self.n_raters > FEW_RATERS and suits_count_table(self, n_labels):
+            table = self.count_table(n_labels).T
+            row, code = table.nonzero()
+            return Entries.anonymous(row, code, table[row, code], self.n_rows)
+        refuse_many_ratings(self.n_cells)
         base = n_labels + 1
         keys = self.matrix + np.arange(1, self.n_rows * base + 1, base)
         cells, times = count_keys(keys.ravel("K"), self.n_rows * base)
@@ -160,6 +208,15 @@ class Entries:
         if self.times is None:
             return self.lengths
         return np.bincount(self.row, self.times, self.n_rows)
+
+    @property
+    def n_cells(self) -> int:
+        return len(self.row)
+
+    def count_table(self, n_labels: int) -> Array:
+        keys = self.code * self.n_rows + self.row
+        cells = np.bincount(keys, self.amounts, n_labels * self.n_rows)
+        return cells.reshape(n_labels, self.n_rows)
 
     @property
     def complete(self) -> bool:
@@ -233,6 +290,14 @@ class Entries:
 
 
 Codes: TypeAlias = Grid | Entries
+
+
+def suits_count_table(codes: Codes, n_labels: int) -> bool:
+    """Whether labels x rows is small, or not much larger than the ratings.
+
+    With many raters that table is up to four times as quick as an entry per rating.
+    """
+    return n_labels * codes.n_rows <= max(2 * codes.n_cells, _SMALL_TABLE)
 
 
 def stack(parts: Sequence[Codes]) -> Codes:

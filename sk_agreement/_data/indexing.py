@@ -7,9 +7,11 @@ import numpy as np
 
 from sk_agreement._types import Array
 
+# At each of these limits a job takes up to about 4 GB.
 PAIR_LIMIT = 50_000_000
 CELL_LIMIT = 50_000_000
 REPEAT_LIMIT = 50_000_000
+RATING_LIMIT = 50_000_000
 # Elements per step of a pass whose temporaries should stay in the processor's cache.
 CACHE_BLOCK = 32_768
 _ALWAYS_TABULATE = 4096
@@ -84,6 +86,16 @@ def refuse_many_repeats(n_ratings: float, purpose: str) -> None:
             f"{purpose} takes counted ratings one by one, and {n_ratings:,.0f} are "
             f"past the limit of {REPEAT_LIMIT:,}. Use a sample of the items, or "
             "analytic_ci."
+        )
+
+
+def refuse_many_ratings(n_cells: int) -> None:
+    if n_cells > RATING_LIMIT:
+        raise ValueError(
+            f"This job takes a table's {n_cells:,} cells one by one, past the limit of "
+            f"{RATING_LIMIT:,}. Use a sample of the items or, on a short scale, a "
+            "metric that only counts each item's labels, such as alpha or Fleiss' "
+            "kappa."
         )
 
 

@@ -11,8 +11,13 @@ from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
 PATTERN_LIMIT = 1_000_000
+# Under this many items, merging them costs more than it saves.
 _FEW_ITEMS = 500
 _ROWS_PER_PASS = 3 * CACHE_BLOCK
+# From this many rows, the narrowest type that holds every key repays the casts.
+_LONG = 4096
+# Counting pairs of keys pays once each possible pair occurs about this often.
+_KEYS_PER_PAIR = 4
 
 
 def refuse_many_patterns(count: int, holder: str) -> None:
@@ -47,14 +52,10 @@ class _Digits:
 
     def keys(self, rows: slice) -> Array:
         """Horner's rule over the columns. With gaps, a digit is its code plus one."""
-        columns = [column[rows] for column in self.columns]
-        two_wide = len(columns) == 2 and columns[0].dtype == columns[1].dtype == np.intp
-        if not two_wide:
-            # On long tables the narrowest type that holds every key repays the casts.
-            # There a gap's -1 wraps around, which the final addition undoes.
-            long = len(self.columns[0]) > CACHE_BLOCK
-            dtype = np.min_scalar_type(self.bound) if long else np.dtype(np.intp)
-            columns = [column.astype(dtype, copy=False) for column in columns]
+        # In a narrow type a gap's -1 wraps around, which the final addition undoes.
+        is_long = len(self.columns[0]) > _LONG
+        dtype = np.min_scalar_type(self.bound) if is_long else np.dtype(np.intp)
+        columns = [column[rows].astype(dtype, copy=False) for column in self.columns]
         keys: Array = columns[0]
         for column in columns[1:]:
             keys = keys * self.base
@@ -70,9 +71,11 @@ class _Digits:
         step = max(_ROWS_PER_PASS, self.bound)
         for start in range(0, len(self.columns[0]), step):
             rows = slice(start, start + step)
-            keys = widened(self.keys(rows))
+            keys = self.keys(rows)
             block = [
-                np.bincount(keys, x if x is None else x[rows], self.bound)
+                _count(keys, self.bound)
+                if x is None
+                else np.bincount(widened(keys), x[rows], self.bound)
                 for x in amounts
             ]
             sums = list(map(np.add, sums, block)) if start else block
@@ -102,6 +105,21 @@ class _Digits:
             pending=like.pending,
             models=like.models,
         )
+
+
+def _count(keys: Array, bound: int) -> Array:
+    """`bincount`, but on many small keys two at a time, which takes half as long."""
+    half = len(keys) // 2
+    if half < _KEYS_PER_PAIR * bound**2 or bound**2 > 2**15:
+        return np.bincount(widened(keys), None, bound)
+    both = keys[:half].astype(np.uint16)
+    both *= bound
+    both += keys[half : 2 * half].astype(np.uint16)
+    table = np.bincount(widened(both), None, bound**2).reshape(bound, bound)
+    counts: Array = np.add.reduce(table + table.T)
+    if len(keys) % 2:
+        counts[keys[-1]] += 1
+    return counts
 
 
 def tally(ratings: Ratings) -> Ratings:

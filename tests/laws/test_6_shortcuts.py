@@ -153,5 +153,5 @@ def test_ordinal_alpha_from_coincidences(rng, monkeypatch):
     table = simulate(rng, 50, 4, gaps=0.2)
     how = {"level": "ordinal", "n_resamples": 50, "random_state": 0}
     quick = limits(ska.bootstrap_ci("krippendorff", table, **how))
-    monkeypatch.setattr(alpha, "_SHORT_SCALE", 0)
+    monkeypatch.setattr(alpha, "_FEW_LABELS", 0)
     assert quick == close(limits(ska.bootstrap_ci("krippendorff", table, **how)))

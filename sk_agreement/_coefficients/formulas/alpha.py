@@ -1,10 +1,12 @@
 """Krippendorff's alpha."""
 
+from functools import cache
+
 import numpy as np
 
 from sk_agreement._coefficients.base import Coefficient, Definition
 from sk_agreement._coefficients.distances import Distance, label_feature
-from sk_agreement._coefficients.sums import as_dense, diagonal, excess
+from sk_agreement._coefficients.sums import as_dense, as_matrix, diagonal, excess
 from sk_agreement._coefficients.tracing import per_row
 from sk_agreement._coefficients.weights import option_name
 from sk_agreement._common import check_choice
@@ -23,7 +25,7 @@ _LEVELS: dict[Level, Weights] = {
 }
 # A small sample is resampled exactly, at a cost that grows with the features. On a
 # short scale there are fewer pairs of labels than rows, which is four times as fast.
-_SHORT_SCALE, _FEW_ROWS = 11, 1000
+_FEW_LABELS, _FEW_ROWS = 11, 1000
 
 
 class Krippendorff(Coefficient):
@@ -53,7 +55,7 @@ class Krippendorff(Coefficient):
         sizes = codes.sizes.astype(float)
         if not self.on_ranks:
             inner = _on_labels(codes, distance, sizes)
-        elif distance.size <= _SHORT_SCALE and codes.n_rows <= _FEW_ROWS:
+        elif distance.size <= _FEW_LABELS and codes.n_rows <= _FEW_ROWS:
             inner = _on_midranks_of_coincidences(codes, distance.size)
         else:
             inner = _on_midranks(codes, distance.size, sizes)
@@ -94,10 +96,9 @@ def _on_midranks(codes: Codes, n_labels: int, sizes: Array) -> Definition:
 def _on_midranks_of_coincidences(codes: Codes, n_labels: int) -> Definition:
     """The same sum, gathered by each pair of different labels."""
     labels, margin = label_feature(codes, n_labels)
-    counts = as_dense(margin.matrix)
-    low, high = np.triu_indices(n_labels, 1)
+    counts = as_dense(as_matrix(margin))
+    low, high, step = _pairs_of_labels(n_labels)
     coincidences = counts[low] * counts[high] / (codes.sizes - 1)
-    step = np.eye(n_labels)[high] - np.eye(n_labels)[low]
 
     def formula(ratings: Array, pairs: Array, p: Array) -> tuple[Array, Array]:
         share = p / ratings
@@ -106,3 +107,10 @@ def _on_midranks_of_coincidences(codes: Codes, n_labels: int) -> Definition:
         return (pairs * (apart * apart)).sum(0) / ratings, (share * rank * rank).sum(0)
 
     return Definition([coincidences, counts], formula)
+
+
+@cache
+def _pairs_of_labels(n_labels: int) -> tuple[Array, Array, Array]:
+    """The lower and the higher of each pair, and a matrix that subtracts them."""
+    low, high = np.triu_indices(n_labels, 1)
+    return low, high, np.eye(n_labels)[high] - np.eye(n_labels)[low]

@@ -15,7 +15,7 @@ from sk_agreement._input.checks.headers import CROSS_TABULATION, FROM_LONG, says
 from sk_agreement._types import Array, Label
 
 # The rows that are looked at first. In nearly every real table raters agree there.
-_GLANCE = 64
+_FIRST_ROWS = 64
 # Raters of fewer items than this share no label by chance: in 6% of tables of three.
 _ENOUGH_ITEMS = 10
 # A tiny square table is taken for a cross-tabulation if it holds a number this large.
@@ -66,7 +66,7 @@ def _camps_that_meet(
 ) -> tuple[list[int], Array, Array]:
     """The camps that rate an item together, and the camp of each rater and label."""
     grid = ratings.codes.grid()
-    if grid.n_raters < 2 or _agree_with_the_first(grid):
+    if grid.n_raters < 2 or _share_labels_with_the_first(grid):
         return [], _NOBODY, _NOBODY
     entries = grid.entries()
     camp_of_rater, camp_of_label = _camps(entries, ratings.scale, listed_labels)
@@ -77,14 +77,17 @@ def _camps_that_meet(
     return camps, camp_of_rater, camp_of_label
 
 
-def _agree_with_the_first(grid: Grid) -> bool:
-    first = grid.stored[0][:_GLANCE]
+def _share_labels_with_the_first(grid: Grid) -> bool:
+    first = grid.stored[0][:_FIRST_ROWS]
     if not grid.complete:
         first = np.where(first < 0, -2, first)
-    for rater in range(1, grid.n_raters):
-        if not np.count_nonzero(first == grid.stored[rater][:_GLANCE]):
-            return False
-    return True
+    if grid.n_raters == 2:
+        return bool(np.count_nonzero(first == grid.stored[1][:_FIRST_ROWS]))
+    head = grid.head(_FIRST_ROWS)
+    if (head[1:] == first).any(axis=1).all():
+        return True
+    # In a short or sparse table, it is enough that each gave some label of the first's.
+    return bool(np.isin(head, first).any(axis=1).all())
 
 
 def _camps(

@@ -14,7 +14,7 @@ _ENOUGH_ROWS = 5
 # A total of rounded values is within this share of their sum.
 _ROUNDED_TOTAL = 0.005
 # The sum of these first rows already passes any one rating, in nearly every real table.
-_FIRST_ROWS = 32
+_FIRST_ROWS, _FIRST_RATERS = 32, 4
 
 
 def _totals_among(counts: Array) -> Array:
@@ -66,7 +66,7 @@ def refuse_margins(
 
 def may_hold_totals(table: Array, low: float, high: float) -> bool:
     """Of numbers, raters x rows. A total is half of its column's sum."""
-    first_rows = np.nansum(table[:, :_FIRST_ROWS])
+    first_rows = table[:, :_FIRST_ROWS].sum()
     return bool(low >= 0 and first_rows <= 2 * len(table) * high * (1 + _ROUNDED_TOTAL))
 
 
@@ -78,14 +78,15 @@ def warn_of_a_row_of_totals(ratings: Ratings) -> None:
     if ratings.scale.forecasts is not None:
         return
 
-    def values_of(n_rows: int) -> Array:
+    def values_of(n_rows: int, n_raters: int) -> Array:
         predictions = [own[:n_rows] for own in ratings.predictions]
-        codes = np.vstack([grid.head(n_rows), *predictions])
+        codes = np.vstack([grid.head(n_rows)[:n_raters], *predictions])
         return np.where(codes < 0, 0.0, labels[codes])
 
-    if not may_hold_totals(values_of(_FIRST_ROWS), *sorted(labels[[0, -1]].tolist())):
+    corner = values_of(_FIRST_ROWS, _FIRST_RATERS)
+    if not may_hold_totals(corner, *sorted([labels.item(0), labels.item(-1)])):
         return
-    table = values_of(grid.n_rows)
+    table = values_of(grid.n_rows, grid.n_raters)
     largest = table[:, table.sum(axis=0).argmax()]
     others = table @ ratings.counts - largest
     n_others = table.any(axis=0) @ ratings.counts - 1

@@ -196,11 +196,8 @@ def _from_integers(data: Array) -> Factors:
     if data.dtype == np.intp:
         # Negative numbers look huge when unsigned, so one pass checks both ends.
         unsigned = data.view(np.uintp)
-        top = (
-            unsigned.item(unsigned.argmax())
-            if data.size <= _SAMPLE
-            else np.maximum.reduce(unsigned, axis=None)
-        )
+        is_quick = data.size <= CACHE_BLOCK and data.flags.c_contiguous
+        top = unsigned.item(unsigned.argmax()) if is_quick else int(unsigned.max())
         if top < _SMALL_RANGE:
             return Factors(data, _counting_to(top), True)
     low, high = int(data.min()), int(data.max())
