@@ -1,9 +1,11 @@
 """Under missing="worst", a refusal gets the label that scores lowest."""
 
+from functools import partial
 from itertools import product
 
 import numpy as np
 import pytest
+from sklearn import metrics
 
 import sk_agreement as ska
 from tests.support import close, simulate
@@ -59,3 +61,36 @@ def test_each_group_and_metric_gets_its_own_filling(rng):
 def test_with_one_label_nothing_is_worst():
     with pytest.raises(ValueError, match="labels"):
         ska.bootstrap_ci("accuracy", [1, 1, 1], [1, None, 1], missing="worst")
+
+
+@pytest.mark.parametrize(
+    ("metric", "options", "peer"),
+    [
+        ("f1", {"average": "macro"}, partial(metrics.f1_score, average="macro")),
+        ("accuracy", {}, metrics.accuracy_score),
+        ("cohen", {}, metrics.cohen_kappa_score),
+        ("matthews", {}, metrics.matthews_corrcoef),
+    ],
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_with_many_classes_no_way_to_answer_scores_lower(metric, options, peer, rng):
+    shares = 1 / np.arange(1, 401)
+    truth, guess = rng.choice(400, (2, 2000), p=shares / shares.sum())
+    model, refused = (
+        np.where(rng.random(2000) < 0.7, truth, guess),
+        rng.random(2000) < 0.1,
+    )
+    board = ska.compare_models(
+        truth,
+        np.where(refused, np.nan, model),
+        metric=metric,
+        missing="worst",
+        method=None,
+        **options,
+    )
+    seen, counts = np.unique(truth, return_counts=True)
+    rarest_first = seen[np.argsort(counts)]
+    answers = [model, guess, truth, np.roll(truth, 1), 0 * truth, 0 * truth + seen[-1]]
+    answers.append(rarest_first[np.cumsum(refused) % len(seen)])
+    lowest = min(peer(truth, np.where(refused, own, model)) for own in answers)
+    assert board["model"].score <= lowest + 1e-12
