@@ -19,6 +19,12 @@ from sk_agreement._inference.statistic import Statistic
 _TEXTBOOK_BOOTSTRAPS = "studentized", "percentile", "bca"
 
 
+def is_textbook(settings: Settings, items: Ratings) -> bool:
+    """These intervals assume independent items of equal weight, and the same raters."""
+    is_asked_for = settings.method == "analytic" and settings.rater_effects != "random"
+    return is_asked_for and items.are_independent_and_equal
+
+
 class Textbook:
     """For a score among raters. Its steps leave most coefficients' intervals alone."""
 
@@ -30,20 +36,14 @@ class Textbook:
         settings: Settings,
     ) -> None:
         self._coefficient, self._settings = coefficient, settings
-        # These intervals assume independent items of equal weight, and the same raters.
-        self._replaces = (
-            settings.method == "analytic"
-            and settings.rater_effects != "random"
-            and items.are_independent_and_equal
-        )
+        self._replaces = is_textbook(settings, items)
         (term,) = statistic.terms
         definition, n_items = term.definition, statistic.n_items
         self._variances: Variances | None = None
         self._limits: OfTail | None = None
         if isinstance(coefficient, Intraclass) and definition.variances is not None:
             found = definition.variances(n_items, *term.split(statistic.totals))
-            is_fixed = settings.rater_effects == "fixed"
-            self._variances = found.with_fixed_biases() if is_fixed else found
+            self._variances = found.for_raters(settings.rater_effects)
             self._limits = partial(f_interval, self._variances, coefficient.model)
         elif definition.classical is not None:
             totals = term.split(statistic.totals)

@@ -1,11 +1,11 @@
 """Tables whose ratings, or predictions, are shuffled as chance would have them."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from sk_agreement._coefficients.sums import as_dense
 from sk_agreement._data.codes import Entries, Grid
 from sk_agreement._data.indexing import distinct, offsets, ranges, refuse_many_repeats
 from sk_agreement._data.ratings import Ratings
@@ -13,7 +13,11 @@ from sk_agreement._inference.settings import BLOCK_SIZE
 from sk_agreement._inference.statistic import consecutive
 from sk_agreement._types import Array, Matrix
 
+# Tables are stacked to share the cost of a call, which is then small beside their own.
 _MOST_STACKED = 64
+# Rank coefficients keep a total for each row of the stack, in every table. So that this
+# square stays small, the stack's tables times its rows are at most this.
+_MOST_RANK_TOTALS = 30_000
 
 
 class Permuter(NamedTuple):
@@ -24,12 +28,6 @@ class Permuter(NamedTuple):
     size: int
     # The ratings that it handles, of items or of patterns.
     n_ratings: int
-
-    def table(self) -> Ratings:
-        """One permutation."""
-        rows, weights = self.permute(1)
-        counts = as_dense(weights)[:, 0]
-        return rows._replace(frequency=counts).keep(counts > 0)
 
 
 def in_seats(ratings: Ratings) -> Ratings:
@@ -116,16 +114,14 @@ class Shuffler:
             codes = codes.entries().with_codes(shuffled.ravel())
         return Ratings(codes, ratings.scale, ratings.raters)
 
-    def permuter(self) -> Permuter:
+    def permuter(self, on_ranks: bool) -> Permuter:
         def permute(count: int) -> tuple[Ratings, Matrix]:
             rows = self.tables(self.shuffled(count))
             each, sizes = np.arange(rows.n_rows), np.full(count, self.ratings.n_rows)
             return rows, consecutive(sizes, np.ones(len(each)), each, len(each))
 
-        # Rank coefficients keep a feature per row, which bounds the tables in a stack.
-        n_ratings = len(self.entries.row) + self.ratings.n_rows * len(
-            self.ratings.predictions
-        )
-        return Permuter(
-            permute, max(8 * n_ratings, BLOCK_SIZE // _MOST_STACKED), n_ratings
-        )
+        n_rows, n_stacked = self.ratings.n_rows, _MOST_STACKED
+        n_ratings = len(self.entries.row) + n_rows * len(self.ratings.predictions)
+        if on_ranks:
+            n_stacked = min(math.isqrt(_MOST_RANK_TOTALS // n_rows) + 1, n_stacked)
+        return Permuter(permute, max(8 * n_ratings, BLOCK_SIZE // n_stacked), n_ratings)

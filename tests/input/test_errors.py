@@ -13,6 +13,7 @@ from benchmarks.timing import peak_megabytes
 from sk_agreement import cohen_kappa_score as cohen
 from sk_agreement import fleiss_kappa_score as fleiss
 from sk_agreement import krippendorff_alpha_score as alpha
+from sk_agreement._data import codes, indexing
 from tests import naive
 from tests.support import as_long, close, one_warning, simulate
 
@@ -233,3 +234,14 @@ def test_sizes_are_checked_where_memory_is_taken():
 def test_measurements_that_were_read_as_text_name_the_cause(cell, hint):
     with pytest.raises(ValueError, match=hint):
         ska.intraclass_correlation_score(["1", "3", "4", cell], ["1", "3", "4", "4"])
+
+
+def test_a_huge_table_is_counted_or_refused(rng, monkeypatch):
+    table = rng.integers(3, size=(40, 50))
+    expected = ska.fleiss_kappa_score(table.tolist())
+    monkeypatch.setattr(indexing, "RATING_LIMIT", 1999)
+    monkeypatch.setattr(codes, "CACHE_BLOCK", 100)
+    assert ska.fleiss_kappa_score(table) == pytest.approx(expected)
+    for function in (ska.conger_kappa_score, ska.intraclass_correlation_score):
+        with pytest.raises(ValueError, match=r"2,000 cells.*limit of 1,999.*Fleiss"):
+            function(table)

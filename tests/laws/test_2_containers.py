@@ -134,7 +134,9 @@ def test_label_counts(case, rng):
 
 
 def per_item_arguments(call):
-    return {name: DATA[name] for name in call.parameters if name in PER_ITEM} | {
+    # By default pairwise_agreement has no intervals, and so refuses groups.
+    taken = PER_ITEM - {"groups"} if call.name == "pairwise_agreement" else PER_ITEM
+    return {name: DATA[name] for name in call.parameters if name in taken} | {
         name: value for name, value in call.arguments.items() if name in PER_ITEM
     }
 

@@ -5,10 +5,12 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
 import sk_agreement as ska
-from sk_agreement._coefficients.formulas import alpha
-from sk_agreement._data import patterns
+from sk_agreement._coefficients import distances
+from sk_agreement._coefficients.formulas import alpha, anova_with_gaps
+from sk_agreement._data import codes, patterns
 from sk_agreement._inference import condensing
 from sk_agreement._input.read import continuous
 from tests.laws.cases import each_case, is_plain
@@ -155,3 +157,43 @@ def test_ordinal_alpha_from_coincidences(rng, monkeypatch):
     quick = limits(ska.bootstrap_ci("krippendorff", table, **how))
     monkeypatch.setattr(alpha, "_FEW_LABELS", 0)
     assert quick == close(limits(ska.bootstrap_ci("krippendorff", table, **how)))
+
+
+@each_case(lambda case: case.takes_table)
+@pytest.mark.parametrize("copies", [1, 3])
+def test_count_tables(case, copies, rng, monkeypatch):
+    copies = copies if case.n_raters > 2 else 1
+    table = np.hstack([case.table(rng) for _ in range(copies)])
+    counted = limits(case.call(ska.analytic_ci, table))
+    for module in (codes, distances):
+        monkeypatch.setattr(module, "suits_count_table", lambda *_: False)
+    assert counted == close(limits(case.call(ska.analytic_ci, table)))
+
+
+@pytest.mark.parametrize("n_items", [5000, 5001])
+def test_counting_two_keys_at_a_time(n_items, rng):
+    first, second = simulate(rng, n_items, 2, n_labels=3).astype(int).T
+    expected = cohen_kappa_score(first, second)
+    assert ska.cohen_kappa_score(first, second) == close(expected, 1e-12)
+
+
+@pytest.mark.parametrize("form", ["A,1", "C,1"])
+@pytest.mark.parametrize("is_connected", [True, False])
+def test_biases_solved_directly(form, is_connected, rng, monkeypatch):
+    table = rng.normal(size=(60, 1)) + rng.normal(size=6) + rng.normal(size=(60, 6))
+    table[rng.random(table.shape) < 0.2] = np.nan
+    if not is_connected:
+        table[:30, :3] = table[30:, 3:] = np.nan
+    direct = limits(ska.analytic_ci("icc", table, form=form))
+    monkeypatch.setattr(anova_with_gaps, "_FEW_RATERS", 0)
+    assert direct == close(limits(ska.analytic_ci("icc", table, form=form)), 1e-8)
+
+
+@pytest.mark.parametrize("effects", ["auto", "fixed"])
+@pytest.mark.parametrize("gaps", [0, 0.2])
+def test_the_icc_table_straight_from_its_analysis(effects, gaps, rng):
+    table = simulate(rng, 40, 4, gaps) + np.arange(4)
+    report = ska.icc_report(table, method="analytic", rater_effects=effects)
+    for form, row in report.items():
+        alone = ska.analytic_ci("icc", table, form=form, rater_effects=effects)
+        assert limits(row) == close(limits(alone))
