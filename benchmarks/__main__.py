@@ -6,7 +6,16 @@ import warnings
 
 from benchmarks.timing import describe_machine
 
-PARTS = "targets", "matrix", "jobs", "baseline", "streams", "cluster", "against"
+PARTS = (
+    "targets",
+    "matrix",
+    "jobs",
+    "baseline",
+    "limits",
+    "streams",
+    "cluster",
+    "against",
+)
 
 
 def main():

@@ -8,12 +8,13 @@ import tarfile
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks import shapes
-from benchmarks.timing import duration, print_header, print_row, times
+from benchmarks.timing import duration, print_header, print_row, times, verdict
 
 ROOT = Path(__file__).resolve().parents[1]
 # A job is listed if it is this much slower than at the commit, or on twice the items.
@@ -61,43 +62,57 @@ def _change(ours, theirs):
     return "limits" if moved.any() else None
 
 
-def compare(jobs, commit):
-    """Each job, its time now, at the commit and on twice the items, and any change."""
-    archive = subprocess.run(
-        ["git", "archive", commit, "sk_agreement"],
-        cwd=ROOT,
-        check=True,
-        capture_output=True,
-    )
+@contextmanager
+def _workers(commit):
+    """A process that has imported the checkout, and one that has the commit."""
+    command = ["git", "archive", commit, "sk_agreement"]
+    archive = subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
         with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
             files.extractall(folder, filter="data")
         with _worker(ROOT) as checkout, _worker(folder) as past:
-            for job in jobs:
-                larger = job._replace(n_items=2 * job.n_items)
-                (now, ours), (then, theirs), (of_larger, _) = _in_turns(
-                    (checkout, job), (past, job), (checkout, larger)
-                )
-                yield job, now, then, of_larger, _change(ours, theirs)
+            yield checkout, past
 
 
 def run(seed, only, commit="HEAD", n_jobs=200):
     rng = np.random.default_rng(seed)
     jobs = [shapes.random_job(rng) for _ in range(n_jobs)]
+    with _workers(commit) as workers:
+        _watch([x for x in shapes.WATCHED if only in str(x[0])], commit, *workers)
+        _search([job for job in jobs if only in str(job)], commit, *workers)
+
+
+def _watch(jobs, commit, checkout, past):
+    print_header("Watched job", "Time", f"Over {commit}'s", "Memory", "Target", "")
+    for job, target in jobs:
+        (now, _), (then, _) = _in_turns((checkout, job), (past, job))
+        ours, theirs = (
+            x.submit(shapes.megabytes, job).result() for x in (checkout, past)
+        )
+        ratios = times(now / then), times(ours / theirs), times(target)
+        print_row(job, duration(now), *ratios, verdict(now / then <= target))
+    print()
+
+
+def _search(jobs, commit, checkout, past):
     ratios, changes = [], Counter()
     print_header("Job", "Time", f"Over {commit}'s", "Over twice the items'", "Changed")
-    for job, now, then, of_larger, change in compare(
-        [job for job in jobs if only in str(job)], commit
-    ):
-        ratio, growth = now / then, now / of_larger
-        if change not in ("new", "now refused") and np.isfinite(ratio):
-            ratios.append(ratio)
+    for job in jobs:
+        larger = job._replace(n_items=2 * job.n_items)
+        (now, ours), (then, theirs), (of_larger, _) = _in_turns(
+            (checkout, job), (past, job), (checkout, larger)
+        )
+        ratio, growth, change = now / then, now / of_larger, _change(ours, theirs)
         changes[change] += 1
+        if np.isfinite(ratio):
+            ratios.append(ratio)
         is_slow = ratio > SLOWER or growth > SLOWER_THAN_A_LARGER
-        if np.isfinite(now) and (is_slow or change not in (None, "new")):
-            print_row(job, duration(now), times(ratio), times(growth), change or "")
-        elif change == "now refused":
+        if change == "now refused":
             print_row(job, "", "", "", change)
+        elif is_slow or change not in (None, "new"):
+            print_row(job, duration(now), times(ratio), times(growth), change or "")
+    if not ratios:
+        return
     print(
         f"\n{len(ratios)} jobs ran in both. Their median time is "
         f"{times(np.median(ratios))} that of {commit}, and "

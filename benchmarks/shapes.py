@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import samples
+from benchmarks.timing import peak_megabytes
 
 # A metric's name and options, and whether it takes only two raters.
 NOMINAL = [
@@ -95,6 +96,27 @@ def random_job(rng):
     )
 
 
+def _watched():
+    """Shapes that have been slow before, each with the most time over a release's."""
+    ordinal = {"level": "ordinal"}
+    for n_items in (150, 375):
+        yield 1.5, ("bootstrap_ci", "conger", {}, n_items, 3000, 4, 0, "crowd")
+        for task in ("prediction", "compare_models"):
+            yield 1.5, (task, "spearman", {}, n_items, 1, 0, 0, "floats")
+        yield 1.5, ("report by", "spearman", {}, 4 * n_items, 2, 0, 0, "floats")
+    for metric in ("fleiss", "ac1", "krippendorff"):
+        yield 1.5, ("score", metric, {}, 20_000, 8, 5, 0.2, "floats")
+        yield 1.5, ("score", metric, {}, 3000, 200, 5, 0, "integers")
+    for options in ({}, ordinal):
+        yield 1.5, ("score", "krippendorff", options, 20, 2000, 5, 0.3, "floats")
+        yield 1.5, ("score", "krippendorff", options, 100, 300, 5, 0, "integers")
+    for n_items in (60, 600):
+        yield 8, ("permutation_test", "icc", {}, n_items, 4, 0, 0.1, "floats")
+
+
+WATCHED = [(Job(*shape, seed=0), target) for target, shape in _watched()]
+
+
 def _contain(table, container, ska):
     """A function that hands the table over, which for a long frame has to read it."""
     if container == "long frame":
@@ -114,6 +136,10 @@ def _contain(table, container, ska):
 
 def _call(job, ska):
     rng, n_items = np.random.default_rng(job.seed), job.n_items
+    if job.container == "crowd":
+        crowd = samples.crowd(rng, 5 * n_items, job.n_raters, job.n_labels)
+        matrix = ska.RaterMatrix.from_long(crowd)
+        return lambda: ska.bootstrap_ci(job.metric, matrix, random_state=0)
     if job.n_labels:
         table = samples.ratings(rng, n_items, job.n_raters + 3, job.n_labels)
     else:
@@ -209,3 +235,10 @@ def measure(job, patience):
                 return np.nan, None
             best = min(best, time.perf_counter() - start)
     return best, _numbers(result)
+
+
+def megabytes(job):
+    import sk_agreement as ska
+
+    with warnings.catch_warnings(action="ignore"):
+        return peak_megabytes(_call(job, ska))

@@ -56,7 +56,7 @@ def races(rng):
         )
 
     kappas = partial(_both, ska.cohen_kappa_score, their_kappa)
-    for n_items in (100, 10_000, 1_000_000):
+    for n_items in (100, 1000, 10_000, 100_000, 1_000_000):
         yield (
             f"Cohen, {n_items:,} integers",
             "scikit-learn",
@@ -189,7 +189,7 @@ def races_of_tasks(rng):
     yield (
         "icc_report with analytic intervals, 10,000 x 4",
         "pingouin",
-        10,
+        6,
         lambda: [
             row[c]
             for row in ska.icc_report(values, method="analytic").values()
@@ -243,9 +243,13 @@ def races_of_tasks(rng):
 
 
 def races_with_compiled_peers(rng):
-    for shape in ((200, 3), (3000, 4), (100_000, 5)):
-        table = samples.ratings(rng, *shape)
+    for *shape, gaps in (
+        *((n_items, 4, 0.1) for n_items in (60, 200, 1000)),
+        *((200, 3, 0), (3000, 4, 0), (100_000, 5, 0)),
+    ):
+        table = samples.ratings(rng, *shape, gaps=gaps)
         theirs, size = peers.for_evalica(table), f"{shape[0]:,} x {shape[1]}"
+        size += " with gaps" if gaps else ""
         for level in ("nominal", "ordinal"):
             yield (
                 f"Alpha, {level}, {size}",
@@ -254,7 +258,7 @@ def races_with_compiled_peers(rng):
                 partial(alpha, table, level=level),
                 partial(peers.evalica_alpha, theirs, level),
             )
-            if shape[0] <= 3000:
+            if 200 <= shape[0] <= 3000:
                 yield (
                     f"Alpha's interval, {level}, {size}",
                     "evalica",
