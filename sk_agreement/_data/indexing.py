@@ -14,6 +14,7 @@ REPEAT_LIMIT = 50_000_000
 RATING_LIMIT = 50_000_000
 # Elements per step of a pass whose temporaries should stay in the processor's cache.
 CACHE_BLOCK = 32_768
+# A table this small is cleared in less time than a sort takes to start.
 _ALWAYS_TABULATE = 4096
 _ONES = np.ones(1024)
 _ONES.flags.writeable = False

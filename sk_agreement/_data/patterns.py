@@ -10,6 +10,7 @@ from sk_agreement._data.indexing import CACHE_BLOCK, distinct, first_positions, 
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
+# More patterns than this mean continuous values or ids, which never repeat.
 PATTERN_LIMIT = 1_000_000
 # Under this many items, merging them costs more than it saves.
 _FEW_ITEMS = 500

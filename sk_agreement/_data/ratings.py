@@ -112,25 +112,19 @@ class Ratings(NamedTuple):
         return range(self.n_rows) if self.items is None else self.items.values
 
     def take(self, rows: Array) -> "Ratings":
-        frequency, weight, cluster = (
-            None if column is None else column[rows]
-            for column in (self.frequency, self.sample_weight, self.cluster)
-        )
-        return Ratings(
-            self.codes.take(rows),
-            self.scale,
-            self.raters,
-            tuple(prediction[rows] for prediction in self.predictions),
-            frequency,
-            weight,
-            cluster,
-            self.items and self.items.take(rows),
-            self.counted,
-            self.pending,
-            self.models,
-            self.by and self.by.take(rows),
-            None if self.crossed is None else self.crossed[rows],
-            None if self.refused is None else self.refused[rows],
+        def of_rows(column: Array | None) -> Array | None:
+            return None if column is None else column[rows]
+
+        return self._replace(
+            codes=self.codes.take(rows),
+            predictions=tuple(prediction[rows] for prediction in self.predictions),
+            frequency=of_rows(self.frequency),
+            sample_weight=of_rows(self.sample_weight),
+            cluster=of_rows(self.cluster),
+            crossed=of_rows(self.crossed),
+            refused=of_rows(self.refused),
+            items=None if self.items is None else self.items.take(rows),
+            by=None if self.by is None else self.by.take(rows),
         )
 
     def keep(self, mask: Array) -> "Ratings":

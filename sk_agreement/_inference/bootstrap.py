@@ -22,6 +22,7 @@ from sk_agreement._inference.statistic import Statistic
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._types import Array
 
+# A standard error below this is only rounding.
 _NO_ERROR = 1e-12
 
 

@@ -9,7 +9,9 @@ from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.statistic import Statistic
 from sk_agreement._types import Array
 
+# With up to this many copies of a unit, drawing the copies beats the multinomial.
 _FEW_COPIES = 4
+# Draws are kept for reuse up to 64 MB, and at about as many as a small interval needs.
 _MOST_KEPT, _ROWS_PER_INTERVAL = 1 << 23, 16
 
 

@@ -12,6 +12,7 @@ Step = TypeVar("Step")
 
 # Numbers held at once per array of resamples: about what a processor's cache takes.
 BLOCK_SIZE = 1 << 18
+# Shorter work is over before a bar could be read.
 _SECONDS_BEFORE_BAR = 2
 
 

@@ -30,7 +30,7 @@ class WarningLog:
         self._caveats[text] = None
 
     def count_resamples(self, values: Array, has_default: bool = True) -> None:
-        self._remedy = " The default method avoids this." * has_default
+        self._remedy = " The default method avoids this." if has_default else ""
         self._resamples += len(values)
         self._undefined_resamples += int(np.count_nonzero(~np.isfinite(values)))
 

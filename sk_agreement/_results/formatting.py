@@ -12,6 +12,7 @@ from sk_agreement._results.rounding import (
 )
 from sk_agreement._types import Cell
 
+# What fits on a screen.
 _MOST_ROWS, _ROWS_AT_EACH_END = 40, 10
 _WIDEST_CELL = 40
 _USERS_OWN = {"target", "group", "item", "label", "consensus", "confused_with"}

@@ -120,7 +120,8 @@ def _text(column: str, value: Cell, digits: int) -> str:
     places = max(digits, 3)
     if value < 10**-places:
         return f"<{10**-places:.{places}f}"
-    return f"{'<=' * isinstance(value, Bound)}{value:.{places}f}"
+    at_most = "<=" if isinstance(value, Bound) else ""
+    return f"{at_most}{value:.{places}f}"
 
 
 def pivot_keys(

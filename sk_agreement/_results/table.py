@@ -37,8 +37,10 @@ _OF_INTERVALS = (
     "difference_ci_lower",
     "difference_ci_upper",
 )
-# Always in the data's units, and so where the row's estimate is.
+# Amounts in the data's own units keep three significant digits, however small they are.
+# These columns are always amounts.
 _AMOUNTS = ("bias", "sem", "sem_lower", "sem_upper", "mdc")
+# These are amounts in the rows whose estimate is one, such as a mean error.
 _ESTIMATED = (
     *("score", "standard_error", "ci_lower", "ci_upper", "human_score"),
     *("difference", "difference_ci_lower", "difference_ci_upper"),

@@ -9,6 +9,7 @@ from sk_agreement._data.ratings import Ratings
 from sk_agreement._tasks.shuffling import Permuter
 from sk_agreement._types import Array, Matrix
 
+# Past this many patterns, or raters, listing the patterns costs more than shuffling.
 _MOST_DEALT_PATTERNS = 100_000
 _MOST_DEALERS = 16
 _MOST_DEALT_ITEMS = 10**9 - 1  # NumPy's limit for hypergeometric draws

@@ -2,7 +2,7 @@
 
 from sk_agreement._common import listed
 from sk_agreement._data.ratings import Table
-from sk_agreement._inference.estimator import AnyMetric, Estimator, difference
+from sk_agreement._inference.parts import AnyMetric, MetricOnParts, difference
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.models import Predictions
@@ -114,7 +114,7 @@ def _estimate(
         groups=groups,
         merge="for an interval",
     )
-    (score,) = Estimator(metric, ratings, settings).scores(ratings, settings)
+    (score,) = MetricOnParts(metric, ratings, settings).scores(ratings, settings)
     with WarningLog() as log:
         return score.estimate(settings, log)
 
@@ -269,6 +269,6 @@ def bootstrap_difference(
         groups=groups,
         merge="for an interval",
     )
-    first, second = Estimator(chosen, ratings, settings).scores(ratings, settings)
+    first, second = MetricOnParts(chosen, ratings, settings).scores(ratings, settings)
     with WarningLog() as log:
         return difference(first, second).estimate(settings, log)

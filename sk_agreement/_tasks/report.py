@@ -11,7 +11,7 @@ from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.definitions import Score
 from sk_agreement._inference.estimands import Estimand
-from sk_agreement._inference.estimator import AnyMetric, scores_by_group
+from sk_agreement._inference.parts import AnyMetric, scores_by_group
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.pipeline import prepare, prepare_each
@@ -145,7 +145,9 @@ def agreement_report(
     y1 = native(y1)
     has_targets = _holds_targets(y1, level, options)
     targets: Raw = y1 if has_targets else {None: y1}
-    keys = ["target"] * has_targets + ["group"] * (by is not None)
+    keys = ["target"] if has_targets else []
+    if by is not None:
+        keys.append("group")
 
     rows: list[dict[str, Cell]] = []
     with WarningLog(" and ".join(keys)) as log:

@@ -5,14 +5,14 @@ from functools import partial, reduce
 from typing import NamedTuple
 
 from sk_agreement._coefficients.base import Metric
-from sk_agreement._coefficients.formulas.alpha import Krippendorff
+from sk_agreement._coefficients.formulas.alpha import check_level
 from sk_agreement._coefficients.formulas.intraclass import Intraclass
 from sk_agreement._coefficients.scoring import check_design, distortion, usable
 from sk_agreement._common import listed, shown
 from sk_agreement._data.ratings import Ratings, count_raters
 from sk_agreement._data.scale import ScaleUse
 from sk_agreement._inference.black_box import BlackBox
-from sk_agreement._inference.estimator import AnyMetric
+from sk_agreement._inference.parts import AnyMetric
 from sk_agreement._input.checks.numbers import fractions_among
 from sk_agreement._tasks.registry import by_name, options_of_each, resolve, resolve_any
 from sk_agreement._tasks.scores import percent_agreement_score
@@ -97,7 +97,7 @@ class Choice(NamedTuple):
 
     @property
     def _weights(self) -> object:
-        Krippendorff(self.level)  # checks the level
+        check_level(self.level)
         return self.options.get(
             "weights", _WEIGHTS_AT_LEVEL.get(self.level, self.level)
         )

@@ -23,7 +23,7 @@ from sk_agreement._types import Array, Raw
 # many items of its rarest label too.
 _ENOUGH_ITEMS, _ENOUGH_OF_A_LABEL, _MOST_RATINGS = 1000, 100, 400_000
 # Shares that were typed to two decimals may be off by this much in all.
-_ROUNDING = 0.02
+_ROUNDING_OF_SHARES = 0.02
 
 
 class Population(NamedTuple):
@@ -123,7 +123,7 @@ def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array
         shares.ndim > 1
         or not (shares >= 0).all()
         or np.count_nonzero(shares) < 2
-        or abs(shares.sum() - 1) > _ROUNDING
+        or abs(shares.sum() - 1) > _ROUNDING_OF_SHARES
     ):
         raise ValueError(
             "prevalence must be one share between 0 and 1, or a share for each label "

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Generic, TypeVar
 
-from sk_agreement._inference.estimator import AnyMetric
+from sk_agreement._inference.parts import AnyMetric
 from sk_agreement._results.table import MetricName
 from sk_agreement._tasks.registry import are_several, name_for_a_paper, options_of_each
 from sk_agreement._types import Id, Metrics

@@ -185,7 +185,7 @@ def test_biases_solved_directly(form, is_connected, rng, monkeypatch):
     if not is_connected:
         table[:30, :3] = table[30:, 3:] = np.nan
     direct = limits(ska.analytic_ci("icc", table, form=form))
-    monkeypatch.setattr(anova_with_gaps, "_FEW_RATERS", 0)
+    monkeypatch.setattr(anova_with_gaps, "_MOST_SOLVED_DIRECTLY", 0)
     assert direct == close(limits(ska.analytic_ci("icc", table, form=form)), 1e-8)
 
 

@@ -28,14 +28,18 @@ _LEVELS: dict[Level, Weights] = {
 _FEW_LABELS, _FEW_ROWS = 11, 1000
 
 
+def check_level(level: Level) -> None:
+    if not callable(level):
+        check_choice("level", level, _LEVELS, " or a distance function")
+
+
 class Krippendorff(Coefficient):
     name, title = "krippendorff", "Krippendorff's alpha"
     works_on_values = True
     bands = "krippendorff"
 
     def __init__(self, level: Level = "nominal") -> None:
-        if not callable(level):
-            check_choice("level", level, _LEVELS, " or a distance function")
+        check_level(level)
         self.level = level
         self.weights = level if callable(level) else _LEVELS[level]
         self.weights_name = f"level={level!r}"

@@ -34,6 +34,7 @@ _TYPED_GAPS = frozenset(
     }
 )
 _TYPED_NONE = ("None", "NONE")
+# Fewer blanks than this are more likely gaps than a sheet of ticks.
 _MANY_BLANKS = 5
 _TAG_SEPARATOR = re.compile(r"\s*[;|,]\s*")
 _LIST_OF_SPANS = re.compile(r"\s*\[\s*[{(\[].*\]\s*")

@@ -21,8 +21,8 @@ def pair_and_select(
     by: PerItem | None = None,
 ) -> tuple[Ratings, dict[str, Column]]:
     """The items of some weight, with their clusters and groups, and `arguments`."""
-    is_alone = not arguments and sample_weight is groups is by is None
-    if is_alone and ratings.frequency is None:
+    has_options = sample_weight is not None or groups is not None or by is not None
+    if not (arguments or has_options) and ratings.frequency is None:
         return ratings, {}
     options = {"groups": groups, "sample_weight": sample_weight, "by": by}
     given = {name: data for name, data in options.items() if data is not None}
@@ -96,7 +96,8 @@ def _read_clusters(column: Column, ratings: Ratings) -> tuple[Array, Array | Non
             "column alone. If the two together name one cluster, join them into one "
             "column."
         )
-    if kinds[-1].max() + 1 == ratings.n_items > 1:
+    n_clusters = kinds[-1].max() + 1
+    if n_clusters > 1 and n_clusters == ratings.n_items:
         warn(
             "Every cluster in groups holds one item, so the items count as "
             "independent. Pass what items share, such as their document, or leave "

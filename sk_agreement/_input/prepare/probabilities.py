@@ -19,7 +19,7 @@ from sk_agreement._input.read.native import dimensions, is_row, named_columns
 from sk_agreement._types import Array, Label, Raw
 
 # Each probability may have been rounded to three decimals, as in a saved file.
-_ROUNDING, _MOST_ROUNDING = 5e-4, 0.02
+_ROUNDING_OF_EACH, _ROUNDING_OF_A_ROW = 5e-4, 0.02
 
 
 def decode_probabilities(
@@ -110,7 +110,9 @@ def _as_table(column: Column) -> Array:
     if table.size == len(table) and not (table.ndim == 2 and (table == 1).all()):
         table = np.column_stack([1 - table, table])
     sums = table @ np.ones(table.shape[1])
-    wrong = ~(np.abs(sums - 1) <= min(_ROUNDING * table.shape[1], _MOST_ROUNDING))
+    wrong = ~(
+        np.abs(sums - 1) <= min(_ROUNDING_OF_EACH * table.shape[1], _ROUNDING_OF_A_ROW)
+    )
     if wrong.any() or table.min() < 0:
         wrong = (wrong | (table < 0).any(axis=1)) & ~np.isnan(table).all(axis=1)
         if wrong.any():

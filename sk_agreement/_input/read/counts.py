@@ -22,7 +22,7 @@ def encode_label_counts(data: Raw, labels: Scale | None) -> Ratings:
     """From items x categories."""
     counts, header = _read_counts(data, "counts")
     refuse_totals(counts, header, index_of(data), labels)
-    all_differ = len(np.unique(counts[:, 0])) == len(counts) > 1
+    all_differ = len(counts) > 1 and len(np.unique(counts[:, 0])) == len(counts)
     # Items get about equally many votes, which a column of ids would upset.
     upsets_sums = np.ptp(counts.sum(axis=1)) > np.ptp(counts[:, 1:].sum(axis=1))
     is_named_so = labels is None and header and may_name_items(header[0])
@@ -59,11 +59,8 @@ def encode_confusion(data: Raw, labels: Scale | None) -> Ratings:
     ]
     (down, across), scale = encode(axes, "table", labels.unusual if labels else ())
     spellings = (set(map(spelling, scale.decode(axis))) for axis in (down, across))
-    if (
-        scale.kind == "text"
-        and counts.shape[0] == counts.shape[1] > 1
-        and not set.intersection(*spellings)
-    ):
+    is_square = len(counts) > 1 and counts.shape[0] == counts.shape[1]
+    if scale.kind == "text" and is_square and not set.intersection(*spellings):
         raise ValueError(
             f"table's rows ({listed(scale.decode(down), 3)}) and columns "
             f"({listed(scale.decode(across), 3)}) share no label. Give both axes the "

@@ -38,6 +38,7 @@ from sk_agreement._input.read.factorize import Factors, factorize
 from sk_agreement._input.read.native import native
 from sk_agreement._types import Array, Id, Label, Raw, Values
 
+# The scale of up to this many texts is cached, since a loop meets the same ones.
 _FEW_TEXTS = 32
 
 

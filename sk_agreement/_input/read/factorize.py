@@ -30,7 +30,9 @@ from sk_agreement._data.labels import (
 from sk_agreement._data.scale import RANKINGS, Origin, Scale
 from sk_agreement._types import Array, Id, Index, Label, Raw
 
+# Whole numbers below this serve as their own codes.
 _SMALL_RANGE = 256
+# Up to this many values, the routes with the least set-up are the quickest.
 _SAMPLE = 1024
 _SEQUENCES = (list, tuple, range)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)

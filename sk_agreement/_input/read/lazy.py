@@ -34,6 +34,7 @@ from sk_agreement._input.read.queries import (
 from sk_agreement._input.read.wide import encode_table
 from sk_agreement._types import Array, Id, Raw
 
+# A query has an expression for each column, and engines plan thousands slowly.
 COLUMN_LIMIT = 500
 
 

@@ -13,6 +13,7 @@ from sk_agreement._types import Array, Id, Raw
 Query: TypeAlias = nw.LazyFrame[Raw]
 
 COUNT = "count"
+# A tenth of the limit on patterns, so that continuous data shows within three probes.
 _FIRST_PROBE = 100_000
 
 

@@ -34,7 +34,9 @@ from sk_agreement._types import (
     Values,
 )
 
+# The paper's: the model has to win against half of the annotators.
 _PASS_MARK = 0.5
+# Each constant answer takes a whole test, so a fine scale gets only this many.
 _MOST_CONSTANTS = 32
 _FIELDS = ("winning_rate", "advantage_probability", "passed", "baseline_winning_rate")
 _NO_ROWS = AgreementTable(
@@ -176,7 +178,7 @@ def alt_test(
     annotators = list(ratings.rater_ids("alt_test"))
     require_shared_items(ratings)
 
-    keys, rows, results = ["group"] * (by is not None), [], []
+    keys, rows, results = [] if by is None else ["group"], [], []
     with WarningLog("group") as log:
         for group, part in ratings.by_group().items():
             test = partial(

@@ -14,7 +14,8 @@ from sk_agreement._data.indexing import distinct, offsets
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import AltScoring, Array
 
-_ROUNDING = 1e-12
+# Matches that differ by under this share are a tie.
+_TIE = 1e-12
 
 
 class Verdict(NamedTuple):
@@ -91,7 +92,7 @@ class ReplacementTest:
     @np.errstate(divide="ignore", invalid="ignore")
     def judge(self, prediction: Array) -> Verdict:
         model = self._match(prediction[self._cells.row])
-        tied = np.isclose(self._human, model, rtol=_ROUNDING, atol=0)
+        tied = np.isclose(self._human, model, rtol=_TIE, atol=0)
         lead = np.where(tied, 0, np.sign(self._human - model))[self._cell]
         mean = self._total(lead) / self.n_items
         residual = lead - mean[self._rater]

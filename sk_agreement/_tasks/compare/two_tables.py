@@ -3,7 +3,7 @@
 from sk_agreement._common import check_flag
 from sk_agreement._data.ratings import Table
 from sk_agreement._inference.definitions import Difference, Score, UnpairedDifference
-from sk_agreement._inference.estimator import check_rater_effects
+from sk_agreement._inference.parts import check_rater_effects
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.both_tables import prepare_two

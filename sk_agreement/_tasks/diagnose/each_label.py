@@ -21,7 +21,7 @@ from sk_agreement._data.patterns import collapse
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import Beside, Scale, ScaleUse
 from sk_agreement._inference.definitions import Score
-from sk_agreement._inference.estimator import check_rater_effects
+from sk_agreement._inference.parts import check_rater_effects
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
 from sk_agreement._input.prepare.pipeline import prepare, prepare_each

@@ -40,7 +40,9 @@ from sk_agreement._types import (
     Seed,
 )
 
-_SHORT_SCALE = 16
+# Up to this many labels, all pairs share one small cross-tabulation's features.
+_MOST_LABELS_IN_ONE_TABLE = 16
+# A batch of this many cells stays in the processor's cache.
 _CELLS_PER_BATCH = 1 << 15
 # On a long scale features grow with the cells, so a batch costs pairs times cells.
 _PAIRS_PER_BATCH = 64
@@ -246,7 +248,11 @@ def _score_each_pair(
     scores = np.empty(len(pairs))
     if distance is None:
         return pairs, scores, n_items
-    overhead = 0 if scale.size <= _SHORT_SCALE else _CELLS_PER_BATCH // _PAIRS_PER_BATCH
+    overhead = (
+        0
+        if scale.size <= _MOST_LABELS_IN_ONE_TABLE
+        else _CELLS_PER_BATCH // _PAIRS_PER_BATCH
+    )
     for batch in batches(n_cells + overhead, _CELLS_PER_BATCH):
         at = slice(edges[batch.start], edges[batch.stop])
         grid, row = label_pairs(cells.matrix[0, at], cells.matrix[1, at], scale.size)

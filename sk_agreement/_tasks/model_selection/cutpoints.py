@@ -87,7 +87,7 @@ def read_classes(
         raise not_categories(fractions)
     if scale.size == 2:  # Either order serves; scikit-learn's is the sorted one.
         scale = scale._replace(ordered=True)
-    scale.values("Cutting scores into classes")
+    scale.require_order("Cutting scores into classes")
     seen = truth.label_totals() > 0
     if np.count_nonzero(seen) < 2:
         raise ValueError(

@@ -17,7 +17,7 @@ from sk_agreement._types import Id
 AnyMetric: TypeAlias = Metric | BlackBox
 
 
-class Estimator:
+class MetricOnParts:
     """One metric's scores on the parts of some ratings: their groups, and models."""
 
     def __init__(self, metric: AnyMetric, ratings: Ratings, settings: Settings) -> None:
@@ -51,17 +51,17 @@ def parts_by_group(
     metrics: Mapping[str, AnyMetric],
     prepared: Mapping[str, Ratings],
     settings: Settings,
-) -> Iterator[tuple[Id, str, Estimator, Ratings, Settings]]:
+) -> Iterator[tuple[Id, str, MetricOnParts, Ratings, Settings]]:
     """Each `by` group and metric, its ratings, and the settings that it draws with."""
-    estimators = {
-        name: Estimator(metrics[name], prepared[name], settings) for name in metrics
+    on_parts = {
+        name: MetricOnParts(metrics[name], prepared[name], settings) for name in metrics
     }
     # Metrics that share their ratings share the work of splitting them.
     split = {id(ratings): ratings for ratings in prepared.values()}
     parts = {key: ratings.by_group() for key, ratings in split.items()}
     for group, _, own in settings.for_groups(next(iter(parts.values()))):
-        for name, estimator in estimators.items():
-            yield group, name, estimator, parts[id(estimator.ratings)][group], own
+        for name, metric in on_parts.items():
+            yield group, name, metric, parts[id(metric.ratings)][group], own
 
 
 def scores_by_group(
@@ -70,14 +70,12 @@ def scores_by_group(
     settings: Settings,
 ) -> Iterator[tuple[Id, str, list[Score] | list[Called], Settings]]:
     """The same, with the scores in place of the ratings."""
-    for group, name, estimator, part, own in parts_by_group(
-        metrics, prepared, settings
-    ):
-        yield group, name, estimator.scores(part, own), own
+    for group, name, metric, part, own in parts_by_group(metrics, prepared, settings):
+        yield group, name, metric.scores(part, own), own
 
 
 def difference(first: Estimand, second: Estimand) -> Estimand:
-    """Of two of an `Estimator`'s scores on one part."""
+    """One score minus another, both on the same ratings."""
     if isinstance(first, Called):
         return first.minus(cast(Called, second))
     return Difference(cast(Score, first), cast(Score, second))
