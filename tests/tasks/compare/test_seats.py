@@ -282,3 +282,47 @@ def test_labels_are_the_annotators_scale_for_a_function_too(others, rng):
             method=None,
         )
     assert found.column("human_score")[0] == close(in_each_seat(error, table, model)[1])
+
+
+def test_a_functions_error_on_some_pairs_is_not_hidden(rng):
+    table = simulate(rng, 60, 4) + 1
+    table[0, 2], table[0, 3] = (
+        np.nan,
+        0,
+    )  # Poisson's deviance refuses a prediction of 0.
+    with pytest.raises(ValueError, match="strictly positive"):
+        scores_of(table[:, :3], table[:, 3], metrics.mean_poisson_deviance)
+
+
+@pytest.mark.parametrize(("perfect", "direction"), [(1e-16, "auto"), (1, False)])
+def test_silence_is_no_perfect_loss(perfect, direction, rng):
+    def loss(first, second):
+        return perfect + np.mean(first != second) if np.ptp(second) else np.nan
+
+    with one_warning(UndefinedMetricWarning, "loss"):
+        (row,) = ska.compare_to_annotators(
+            simulate(rng, 60, 3),
+            np.ones(60),
+            metric=loss,
+            greater_is_better=direction,
+            method=None,
+        ).values()
+    assert np.isnan(row.score)
+
+
+def test_a_score_replaced_beside_every_annotator_has_no_test(rng):
+    table = simulate(rng, 60, 4)
+    models = {"constant": np.ones(60), "other": table[:, 3]}
+    with one_warning(UndefinedMetricWarning, "constant"):
+        row = ska.compare_models(
+            table[:, :3], models, metric="pearson", replace_undefined_by=0.5
+        )["constant"]
+    assert [row.score, row.ci_lower, row.best_rank] == close([0.5, np.nan, np.nan])
+
+
+def test_labels_stay_the_scale_beside_an_option_of_scikit_learns(rng):
+    table, peer = simulate(rng, 60, 4), metrics.balanced_accuracy_score
+    how = {"adjusted": True, "labels": np.unique(table)}
+    found = scores_of(table[:, :3], table[:, 3], peer, **how)
+    expected = np.mean([peer(x, table[:, 3], adjusted=True) for x in table.T[:3]])
+    assert found[0] == close(expected)
