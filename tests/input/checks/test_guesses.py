@@ -220,3 +220,11 @@ def test_items_and_frequency_may_come_from_the_tables_own_frame():
     frame = pd.DataFrame({"id": ["b", "a"], "x": [1, 2], "y": [1, 2], "n": [3, 4]})
     matrix = RaterMatrix(frame[["x", "y"]], items=frame["id"], frequency=frame["n"])
     assert (matrix.items, matrix.frequency.tolist()) == (("b", "a"), [3, 4])
+
+
+@pytest.mark.parametrize("top", [5, 9, 10])
+@pytest.mark.parametrize("codes", [[99, 999], [98, 99, 9999]])
+def test_several_codes_do_not_hide_each_other(top, codes, rng):
+    table = rng.choice([*range(1, top + 1), *codes], (200, 3))
+    with pytest.raises(ValueError, match=f"hold {codes[0]}, {codes[1]}"):
+        ska.krippendorff_alpha_score(table, level="interval")
