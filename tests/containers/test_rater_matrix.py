@@ -252,3 +252,9 @@ def test_a_long_table_without_raters(rng):
     assert ska.fleiss_kappa_score(counts) == close(
         naive.score("fleiss", as_lists(table))
     )
+
+
+def test_a_consensus_takes_its_ids_to_another_process():
+    gold = pd.Series([0, 0, 1, 1], list("abcd"))
+    votes = RaterMatrix(np.c_[gold, gold], items=gold.index).consensus()
+    assert ska.cohen_kappa_score(gold[::-1], pickle.loads(pickle.dumps(votes))) == 1

@@ -191,7 +191,11 @@ def _resolve_for_labels(
         return chosen
     # Between one label and the rest all distances are alike, so the title names none.
     given = {name: x for name, x in given.items() if name not in ("weights", "level")}
-    return resolve(chosen.coefficient.name, given)._replace(classes=chosen.classes)
+    plain = resolve(chosen.coefficient.name, given)._replace(classes=chosen.classes)
+    if plain.coefficient.name in ("specificity", "npv") and plain.labels is not None:
+        # As for recall, these are the rows that are wanted, and not the whole scale.
+        return plain._replace(labels=None, classes=plain.labels)
+    return plain
 
 
 def _use_for_labels(metric: Metric) -> ScaleUse:

@@ -51,12 +51,19 @@ def prepare_with_gold(
 def _on_index_of(ratings: Raw, gold: Raw) -> Raw:
     """A Series for some of a dataframe's rows is paired with them by its index."""
     own, index = index_of(gold), index_of(ratings)
-    if own is None or index is None or len(own) == len(index):
+    if own is None or index is None or own.equals(index):
         return gold
     # Integers may be row numbers on one side and ids on the other.
-    is_alike = own.dtype.kind not in "iu" or own.names == index.names
-    if is_alike and own.is_unique and not is_default_index(own):
+    are_ids = own.dtype.kind not in "iu" or own.names == index.names != [None]
+    are_some_rows = len(own) < len(index) and own.names == index.names
+    if own.is_unique and (are_ids or (are_some_rows and not is_default_index(own))):
         return gold.reindex(index)
+    if len(own) < len(index):
+        raise ValueError(
+            f"gold has {len(own)} labels for {len(index)} items, and its index may be "
+            "mere row numbers. If it does say which items they are for, pass "
+            "gold.reindex(ratings.index)."
+        )
     return gold
 
 

@@ -86,3 +86,11 @@ def test_the_title_names_no_weights_that_play_no_part():
     assert ska.label_agreement("fleiss", table, weights="linear").title.startswith(
         "Fleiss' kappa of each label"
     )
+
+
+def test_labels_pick_the_rows_of_specificity_as_of_recall(rng):
+    truth, predicted = simulate(rng, 80, 2).T
+    some = np.unique(truth)[:2]
+    table = ska.label_agreement("specificity", truth, predicted, labels=some)
+    expected = {x: np.mean(predicted[truth != x] != x) for x in some}
+    assert table.to_dict() == close(expected)

@@ -79,3 +79,18 @@ def test_gold_may_extend_an_open_scale_but_not_a_declared_one():
 def test_gold_without_a_label_is_refused():
     with pytest.raises(ValueError, match="gold has no label"):
         ska.rater_agreement("accuracy", [[1, 2], [2, 2]], gold=[None, None])
+
+
+def test_gold_for_every_item_is_paired_by_id_too(rng):
+    table = pd.DataFrame(simulate(rng, 40, 3), [f"item {at}" for at in range(40)])
+    found = ska.rater_agreement("accuracy", table[[1, 2]], gold=table[0][::-1])
+    assert found[1].score == close(np.mean(table[0] == table[1]))
+
+
+def test_gold_for_the_first_rows_may_be_for_any(rng):
+    table = pd.DataFrame(simulate(rng, 40, 3))
+    workers, gold = table[[1, 2]], table[0][:20]
+    with pytest.raises(ValueError, match=r"gold.reindex\(ratings.index\)"):
+        ska.rater_agreement("accuracy", workers, gold=gold)
+    found = ska.rater_agreement("accuracy", workers, gold=gold.reindex(workers.index))
+    assert found[1].score == close(np.mean(gold == table[1][:20]))
