@@ -144,7 +144,7 @@ def check_predictions_share_labels(
     models: Mapping[str, Array],
     panel: Array,
     classes: Collection[Label] = (),
-    are_scored: bool = True,
+    allows_new_labels: bool = True,
 ) -> None:
     """The same for the labels that each model gave, and those of their panel.
 
@@ -158,7 +158,7 @@ def check_predictions_share_labels(
         for name, own in models.items()
         if len(own) and len(panel) and words.isdisjoint(_words([*own, *classes]))
     }
-    is_off_topic = are_scored and len(apart) < len(models)
+    is_off_topic = allows_new_labels and len(apart) < len(models)
     for name, own in apart.items():
         fault = _shares_none(name, own, panel)
         if len(panel if classes else own) > 1 and not is_off_topic:
