@@ -228,3 +228,10 @@ def test_several_codes_do_not_hide_each_other(top, codes, rng):
     table = rng.choice([*range(1, top + 1), *codes], (200, 3))
     with pytest.raises(ValueError, match=f"hold {codes[0]}, {codes[1]}"):
         ska.krippendorff_alpha_score(table, level="interval")
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+def test_a_row_of_totals_is_named_at_every_level(level, rng):
+    table = rng.integers(1, 6, (14, 3))
+    with one_warning(UserWarning, "row of totals"):
+        ska.krippendorff_alpha_score([*table, table.sum(axis=0)], level=level)
