@@ -310,12 +310,18 @@ def settings():
         ),
         *_family("weighted averages", _WEIGHTED, [Classes(20)], (100, 400), _SCORES),
         *_family("weighted averages", _WEIGHTED, [Classes(77)], (500,), _SCORES),
-        *_family(
-            "weighted averages, long tails",
-            _WEIGHTED,
-            [Classes(200, 1.0), Classes(1000, 1.0)],
-            (3000,),
-            _SCORES,
+        *(
+            (Setting if metric == "recall" else LongTail)(
+                "weighted averages, long tails",
+                metric,
+                Classes(size, 1.0),
+                n,
+                (accuracy,),
+                own,
+            )
+            for (metric, own), (size, n), accuracy in product(
+                _WEIGHTED, _LONG_TAILS, (0.6, 0.9)
+            )
         ),
         *_family(
             "gross errors, differences",

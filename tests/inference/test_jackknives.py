@@ -79,12 +79,14 @@ def test_a_long_tail_describes_test_sets_of_its_size(rng):
     assert "test sets of this size" in repr(found)
     with one_warning(UserWarning, "test sets of this size"):
         board = ska.compare_models(truth, {"a": model, "b": truth}, metric="f1", **how)
+    with one_warning(UserWarning, "test sets of this size"):
+        ska.bootstrap_ci("precision", truth, model, average="weighted")
     assert "test sets of this size" in board.title
     assert "test sets of this size" in board.pairs.title
     for quiet in (
         ska.bootstrap_ci("f1", truth, model, labels=range(20, 30), **how),
         ska.bootstrap_ci("f1", truth[2:], model[2:], **how),
-        ska.bootstrap_ci("f1", truth, model, average="weighted"),
+        ska.bootstrap_ci("recall", truth, model, average="weighted"),
         ska.compare_models(truth, model, metric="f1", method=None, **how),
     ):
         assert "test sets" not in repr(quiet)
