@@ -9,7 +9,8 @@ from scipy import special
 from benchmarks.model_populations import mae
 from benchmarks.populations import FIVE_POINT_CUTS, SCORE_ONLY, estimate
 
-POPULATION = 200_000
+# The truth's own error is then under a tenth of a sample's.
+POPULATION, TIMES_A_SAMPLE = 200_000, 200
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ class Panel:
 
     def truth(self):
         """On many items. A thin sample, which is pooled, must cover it too."""
-        ratings, model, _ = self.draw(np.random.default_rng(0), POPULATION)
+        size = max(POPULATION, TIMES_A_SAMPLE * self.n_items)
+        ratings, model, _ = self.draw(np.random.default_rng(0), size)
         return self.estimate((ratings, model, {}), **SCORE_ONLY)[0]
 
 
