@@ -346,20 +346,37 @@ def test_estimators_that_encode_their_classes(labels):
     from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
 
     y = labels[Y]
-    for tuner in (partial(LogisticRegressionCV, Cs=[1]), RidgeClassifierCV):
+    seen = []
+
+    def spy(estimator, X, y):
+        seen.extend(estimator.classes_)
+        return 0.0
+
+    logistic = partial(LogisticRegressionCV, Cs=[1])
+    logistic(scoring=spy).fit(X, y)
+    tuners = [RidgeClassifierCV, logistic]
+    if set(seen) == set(labels):  # Some versions of scikit-learn do not encode these.
+        tuners.remove(logistic)
+        ours, theirs = logistic(scoring=OURS(labels=labels)), logistic(scoring=THEIRS())
+        (found,), (expected,) = (x.fit(X, y).scores_.values() for x in (ours, theirs))
+        assert found == close(expected)
+
+    def unweighted(scorer):  # Some versions of RidgeClassifierCV insist on an answer.
+        return scorer.set_score_request(sample_weight=False)
+
+    for tuner in tuners:
         with pytest.raises(ValueError, match=r"encode.*GridSearchCV"):
-            tuner(scoring=OURS(labels=labels)).fit(X, y)
+            tuner(scoring=unweighted(OURS(labels=labels))).fit(X, y)
+        scorer = unweighted(ska.annotator_scorer("cohen"))
         with pytest.raises(ValueError, match=r"encode.*GridSearchCV"):
-            tuner(scoring=ska.annotator_scorer("cohen")).fit(
-                X, y, annotations=np.c_[y, y]
-            )
+            tuner(scoring=scorer).fit(X, y, annotations=np.c_[y, y])
     with pytest.raises(ValueError, match="two classes as one"):
-        RidgeClassifierCV(scoring=OURS()).fit(X, y)
+        RidgeClassifierCV(scoring=unweighted(OURS())).fit(X, y)
     three = np.where(X[:, 0] > 1, 9, Y + 1)
     with pytest.raises(ValueError, match=r"encode the classes as 0, 1"):
-        RidgeClassifierCV(scoring=OURS(labels=[1, 2, 9])).fit(X, three)
+        RidgeClassifierCV(scoring=unweighted(OURS(labels=[1, 2, 9]))).fit(X, three)
     ours, theirs = (
-        RidgeClassifierCV(scoring=s()).fit(X, three) for s in (OURS, THEIRS)
+        RidgeClassifierCV(scoring=unweighted(s())).fit(X, three) for s in (OURS, THEIRS)
     )
     assert ours.best_score_ == close(theirs.best_score_)
 
