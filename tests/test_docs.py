@@ -70,6 +70,10 @@ def test_public_names_are_documented(name):
         "utf-8"
     )
     thing = getattr(ska, name)
+    guide = re.search(r"Read more in \[(.+)\]\((.+)\)", thing.__doc__)
+    assert (ROOT / "docs" / guide[2]).read_text("utf-8").startswith(f"# {guide[1]}\n")
+    see_also = re.search(r"See Also\n-+\n((?:.+\n)+)", inspect.getdoc(thing))[1]
+    assert set(re.findall(r"^\w+", see_also, re.M)) <= set(ska.__all__)
     # scikit-learn writes the set_*_request methods of an estimator.
     own = [
         getattr(thing, key)

@@ -56,11 +56,17 @@ class OnlineAgreement(HoldsRatings):
     Streams merge with ``+``. A rejected or interrupted call changes nothing. Batches
     with column names are aligned by them, and their categories join the scale.
 
+    Read more in [Streams and scale](streams.md).
+
     Parameters
     ----------
     labels : array-like, optional
         The whole scale, in order. A rating outside it raises. By default new labels
         may arrive at any time.
+
+    See Also
+    --------
+    RaterMatrix : A table of ratings with its ids and scale.
 
     Examples
     --------

@@ -26,6 +26,8 @@ class AgreementDisplay:
 
     Make one with `from_table` or `from_predictions`.
 
+    Read more in [Diagnosing disagreement](diagnosing.md).
+
     Parameters
     ----------
     names : sequence
@@ -43,6 +45,11 @@ class AgreementDisplay:
     ----------
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
+
+    See Also
+    --------
+    agreement_report : Several coefficients at once, with intervals.
+    compare_models : A leaderboard of several models.
 
     Examples
     --------

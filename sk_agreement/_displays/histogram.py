@@ -23,6 +23,8 @@ class ResamplingDisplay:
     Make one with `from_result`. The default limits allow for items that the sample
     may have missed, so they can lie beyond the plain replicates drawn here.
 
+    Read more in [Diagnosing disagreement](diagnosing.md).
+
     Parameters
     ----------
     distribution : array-like
@@ -38,6 +40,11 @@ class ResamplingDisplay:
     ----------
     ax_ : matplotlib Axes
     figure_ : matplotlib Figure
+
+    See Also
+    --------
+    bootstrap_ci : A score with its confidence interval.
+    permutation_test : A test against chance.
 
     Examples
     --------

@@ -67,6 +67,8 @@ class Record:
 class Estimate(Record):
     """A score with its uncertainty.
 
+    Read more in [Intervals and tests](intervals.md).
+
     Attributes
     ----------
     score : float
@@ -94,6 +96,10 @@ class Estimate(Record):
         The coefficient in full, with its weights or form.
     bands : str or None
         The scale that `interpret` uses by default; None if none suits.
+
+    See Also
+    --------
+    bootstrap_ci : A score with its confidence interval.
 
     Examples
     --------

@@ -12,6 +12,8 @@ from sk_agreement._types import Array, Backend, Label, NativeFrame
 class PermutationResult:
     """The result of `permutation_test`.
 
+    Read more in [Intervals and tests](intervals.md).
+
     Attributes
     ----------
     score : float
@@ -23,6 +25,10 @@ class PermutationResult:
         The scores of the permutations.
     n_resamples : int
         The number of permutations, each a real shuffle.
+
+    See Also
+    --------
+    permutation_test : A test against chance.
 
     Examples
     --------
@@ -50,6 +56,8 @@ class PermutationResult:
 class AltTestResult(Record):
     """The result of `alt_test`.
 
+    Read more in [Models against annotators](annotators.md).
+
     Attributes
     ----------
     winning_rate : float
@@ -63,9 +71,14 @@ class AltTestResult(Record):
         The winning rate of the best constant answer. If that passes too, the
         model's pass says little.
     baseline_label : object
-        That constant answer.
+        That constant answer. On a scale of more than 32 values, only the 16 commonest
+        and 16 quantiles are tried.
     table : AgreementTable
         A row per annotator, tested or not.
+
+    See Also
+    --------
+    alt_test : Whether a model can replace an annotator.
 
     Examples
     --------

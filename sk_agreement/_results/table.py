@@ -80,12 +80,19 @@ class AgreementTable(Mapping[Id, Cell]):
     columns make the key) to that row: an `Estimate` in a report, else a dict. Either
     answers both ``row.score`` and ``row["score"]``, and has ``interpret()``.
 
+    Read more in [Comparing models and panels](comparing.md).
+
     Attributes
     ----------
     key_columns : tuple of str
         The columns that identify a row.
     title : str
         What the table holds.
+
+    See Also
+    --------
+    Estimate : A score with its interval.
+    AgreementDisplay : A plot of scores and intervals.
 
     Examples
     --------
@@ -408,12 +415,18 @@ class AgreementTable(Mapping[Id, Cell]):
 class ModelComparison(AgreementTable):
     """The result of `compare_models`: a table of models, with their pairs.
 
+    Read more in [Comparing models and panels](comparing.md).
+
     Attributes
     ----------
     pairs : AgreementTable
         The columns `model_a`, `model_b`, `difference` (a minus b), `ci_lower`,
         `ci_upper`, `pvalue`, `adjusted_pvalue` and `n_items`. The intervals are not
         adjusted.
+
+    See Also
+    --------
+    AgreementTable : The methods of every table.
 
     Examples
     --------
@@ -438,12 +451,18 @@ class ModelComparison(AgreementTable):
 class IccReport(AgreementTable):
     """The result of `icc_report`: a table of forms, with the parts of the variance.
 
+    Read more in [A reliability study](reliability.md).
+
     Attributes
     ----------
     variances : dict
         The "item", "rater" and "error" variances of the two-way model, and with
         replicates the "interaction", in the ratings' units squared. Without replicates,
         an estimate near zero can be negative.
+
+    See Also
+    --------
+    AgreementTable : The methods of every table.
 
     Examples
     --------

@@ -42,6 +42,8 @@ def bootstrap_ci(
     Items, or clusters of them, are resampled whole, on a fixed scale. The default
     interval has width even when no disagreement was seen.
 
+    Read more in [Intervals and tests](intervals.md).
+
     Parameters
     ----------
     metric : str or callable
@@ -52,20 +54,23 @@ def bootstrap_ci(
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. Two arrays under a coefficient
+        such as kappa are two raters, not a truth and a model. Where there are only
+        raters, their gaps are allowed, unless this is "raise".
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
-        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
+        are the textbook intervals, which cover too rarely on small samples.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         "random" describes new raters like these, and the others describe these raters.
-        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
-        a sample, as the textbook F interval does.
+        "auto" and "fixed" differ only for the ICC's A forms, where "auto" takes the
+        raters' biases as a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -80,6 +85,20 @@ def bootstrap_ci(
     Returns
     -------
     Estimate
+        The `score`, and from `ci_lower` to `ci_upper` what it could be on new items
+        from the same source. Its `method` says how the limits were found.
+
+    See Also
+    --------
+    analytic_ci : The textbook interval.
+    bootstrap_difference : One model against another.
+    agreement_report : Several coefficients at once, with intervals.
+
+    References
+    ----------
+    Rubin (1981). The Bayesian bootstrap. The Annals of Statistics 9, 130-134.
+
+    Efron and Tibshirani (1993). An Introduction to the Bootstrap.
 
     Examples
     --------
@@ -135,8 +154,11 @@ def analytic_ci(
     """A coefficient with its delta-method standard error and a t interval.
 
     On independent, unweighted items the ICC gets its F interval and concordance
-    Lin's. These are the intervals that other software prints. With few items or
-    high agreement they cover too rarely, so prefer `bootstrap_ci` there.
+    Lin's. These are the textbook intervals, though some software uses z in place of
+    t. With few items or high agreement they cover too rarely, so prefer
+    `bootstrap_ci` there.
+
+    Read more in [Intervals and tests](intervals.md).
 
     Parameters
     ----------
@@ -147,18 +169,20 @@ def analytic_ci(
     y2 : array-like of shape (n_items,), optional
         The second rater's labels or, beside a table, a prediction.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. Two arrays under a coefficient
+        such as kappa are two raters, not a truth and a model. Where there are only
+        raters, their gaps are allowed, unless this is "raise".
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         "random" describes new raters like these, and the others describe these raters.
-        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
-        a sample, as the textbook F interval does.
+        "auto" and "fixed" differ only for the ICC's A forms, where "auto" takes the
+        raters' biases as a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     **options
@@ -167,6 +191,15 @@ def analytic_ci(
     Returns
     -------
     Estimate
+        The `score`, its `standard_error`, and the limits `ci_lower` and `ci_upper`.
+
+    See Also
+    --------
+    bootstrap_ci : A score with its confidence interval.
+
+    References
+    ----------
+    Gwet (2014). Handbook of Inter-Rater Reliability, 4th edition.
 
     Examples
     --------
@@ -209,6 +242,8 @@ def bootstrap_difference(
 
     Both are scored on the items that have a true label.
 
+    Read more in [Comparing models and panels](comparing.md).
+
     Parameters
     ----------
     metric : str or callable
@@ -219,18 +254,19 @@ def bootstrap_difference(
     y_pred_a, y_pred_b : array-like of shape (n_items,)
         The two models' predictions.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. "raise" is the same as "auto".
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
-        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
+        are the textbook intervals, which cover too rarely on small samples.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         Whether the interval describes these raters, as "auto" does, or new ones.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -245,7 +281,12 @@ def bootstrap_difference(
     Returns
     -------
     Estimate
-        With a two-sided `pvalue`, which continues beyond the resamples.
+        Model a's score minus model b's, with its interval and a two-sided `pvalue`.
+
+    See Also
+    --------
+    compare_models : A leaderboard of several models.
+    compare_agreement : One table's agreement against another's.
 
     Examples
     --------

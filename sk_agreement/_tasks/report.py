@@ -65,6 +65,8 @@ def agreement_report(
     `level`, `labels`, `by`, `groups` and `sample_weight` may each be one value for
     all, or a mapping for some or all of the targets.
 
+    Read more in [Getting started](index.md).
+
     Parameters
     ----------
     y1 : array-like of shape (n_items,) or (n_items, n_raters)
@@ -85,9 +87,11 @@ def agreement_report(
         Report on the items of each value apart, on the scale of all. What a group is
         too small for is NaN, with a warning.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. Two arrays under a coefficient
+        such as kappa are two raters, not a truth and a model. Where there are only
+        raters, their gaps are allowed, unless this is "raise".
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
         As in `bootstrap_ci`. None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
@@ -95,10 +99,10 @@ def agreement_report(
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         "random" describes new raters like these, and the others describe these raters.
-        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
-        a sample, as the textbook F interval does.
+        "auto" and "fixed" differ only for the ICC's A forms, where "auto" takes the
+        raters' biases as a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -115,6 +119,12 @@ def agreement_report(
     AgreementTable
         ``report["fleiss"]`` is an `Estimate`. With targets or `by`, the keys are
         tuples: target, group, metric.
+
+    See Also
+    --------
+    bootstrap_ci : A score with its confidence interval.
+    rater_agreement : Each rater against the others.
+    label_agreement : Agreement on each label.
 
     Examples
     --------

@@ -102,6 +102,8 @@ def alt_test(
     match the item's other annotators. A one-sided t test per annotator is corrected
     by Benjamini-Yekutieli. The model passes if it wins against half of them.
 
+    Read more in [Models against annotators](annotators.md).
+
     Parameters
     ----------
     annotations : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
@@ -123,9 +125,9 @@ def alt_test(
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. "raise" is the same as "auto".
     labels : array-like, optional
         The scale, from lowest to highest. Other ratings count as missing, with a
         warning. By default a categorical's categories, else the labels seen.
@@ -138,10 +140,14 @@ def alt_test(
     AltTestResult or AgreementTable
         For several models or with `by`, a table that maps each to its `AltTestResult`.
 
+    See Also
+    --------
+    compare_to_annotators : Models against the annotators' own agreement.
+
     References
     ----------
-    Calderon, Reichart and Dror (2025), The Alternative Annotator Test for
-    LLM-as-a-Judge.
+    Calderon, Reichart and Dror (2025). The alternative annotator test for
+    LLM-as-a-judge. Proceedings of ACL.
 
     Examples
     --------

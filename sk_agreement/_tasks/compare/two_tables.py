@@ -35,6 +35,8 @@ def compare_agreement(
     Both are put on one scale. For unpaired tables, `groups` and `sample_weight` are
     each a pair of arrays, one for each table.
 
+    Read more in [Comparing models and panels](comparing.md).
+
     Parameters
     ----------
     metric : str or callable
@@ -44,14 +46,15 @@ def compare_agreement(
     paired : bool
         Whether both hold the same items, which are then resampled together.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
-        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
+        are the textbook intervals, which cover too rarely on small samples.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         Whether the interval describes these raters, as "auto" does, or new ones.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -67,6 +70,10 @@ def compare_agreement(
     -------
     Estimate
         a minus b, with a two-sided `pvalue`.
+
+    See Also
+    --------
+    bootstrap_difference : One model against another.
 
     Examples
     --------

@@ -18,6 +18,8 @@ def item_agreement(
 ) -> AgreementTable:
     """The share of each item's pairs of ratings that agree.
 
+    Read more in [Diagnosing disagreement](diagnosing.md).
+
     Parameters
     ----------
     ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
@@ -34,6 +36,11 @@ def item_agreement(
     AgreementTable
         With the columns `item`, `agreement` (NaN with fewer than two ratings),
         `n_ratings` and `consensus` (the majority; ties take the scale's first label).
+
+    See Also
+    --------
+    label_agreement : Agreement on each label.
+    rater_agreement : Each rater against the others.
 
     Examples
     --------

@@ -74,6 +74,8 @@ def label_agreement(
 
     Where ratings are sets, the rows are their elements, each chosen or not.
 
+    Read more in [Diagnosing disagreement](diagnosing.md).
+
     Parameters
     ----------
     metric : str, callable, list or dict
@@ -89,21 +91,24 @@ def label_agreement(
     by : array-like of shape (n_items,), optional
         Report on the items of each value apart.
     missing : {"auto", "raise", "drop", "worst"}
-        A missing prediction raises, since skipping hard items flatters a model; "raise"
-        also refuses a rater's gap. "drop" uses the items that all models answered, and
-        "worst" gives refusals the labels that score lowest.
+        What to do where a model gave no answer. "auto" raises an error, since skipping
+        hard items flatters a model. "drop" uses the items that all models answered, and
+        "worst" fills in the labels that score lowest. Two arrays under a coefficient
+        such as kappa are two raters, not a truth and a model. Where there are only
+        raters, their gaps are allowed, unless this is "raise".
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
-        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
+        are the textbook intervals, which cover too rarely on small samples.
         None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         "random" describes new raters like these, and the others describe these raters.
-        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
-        a sample, as the textbook F interval does.
+        "auto" and "fixed" differ only for the ICC's A forms, where "auto" takes the
+        raters' biases as a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -122,6 +127,11 @@ def label_agreement(
         among the ratings, which beside a prediction are the truth), `prevalence` (its
         share of them), `specific_agreement` (for two raters, its F1), `confused_with`
         (what was most often given in its place, or None) and `n_items`.
+
+    See Also
+    --------
+    rater_agreement : Each rater against the others.
+    item_agreement : Agreement on each item.
 
     Examples
     --------

@@ -73,6 +73,8 @@ def pairwise_agreement(
 
     All pairs share the whole table's scale. A pair without a shared item has no row.
 
+    Read more in [Diagnosing disagreement](diagnosing.md).
+
     Parameters
     ----------
     metric : str or callable
@@ -80,17 +82,18 @@ def pairwise_agreement(
     ratings : array-like of shape (n_items, n_raters), dataframe or RaterMatrix
         The ratings, with None or NaN for a gap.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
-        "auto" is Bayesian. The textbook intervals cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
+        are the textbook intervals, which cover too rarely on small samples.
         None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
     rater_effects : {"auto", "fixed", "random"}
         "random" describes new raters like these, and the others describe these raters.
-        They differ only for the ICC's A forms, where "auto" takes the raters' biases as
-        a sample, as the textbook F interval does.
+        "auto" and "fixed" differ only for the ICC's A forms, where "auto" takes the
+        raters' biases as a sample, as the textbook F interval does.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
     confidence_level : float
         The share of such intervals that should hold the true value.
     n_resamples : int
@@ -107,6 +110,11 @@ def pairwise_agreement(
     AgreementTable
         With the columns `rater_a`, `rater_b`, `score` and `n_items`, and with a
         `method` also `ci_lower` and `ci_upper`.
+
+    See Also
+    --------
+    rater_agreement : Each rater against the others.
+    PairwiseAgreementDisplay : A heat map of the pairs.
 
     Examples
     --------

@@ -42,6 +42,8 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
     which overfits, and the quantile that keeps the classes' shares. The regressor is
     then fitted on all the items, to numeric labels as they are and text as 1, 2, 3, ...
 
+    Read more in [Cross-validation](cross-validation.md).
+
     Parameters
     ----------
     estimator : regressor
@@ -64,6 +66,10 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
     cutpoints_ : ndarray of shape (n_classes - 1,)
     estimator_ : regressor
         Fitted on all the items.
+
+    See Also
+    --------
+    optimal_cutpoints : The thresholds for scores that you have.
 
     Examples
     --------

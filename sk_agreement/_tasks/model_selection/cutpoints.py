@@ -32,6 +32,8 @@ def optimal_cutpoints(
     class that is best never predicted gets no room between its thresholds. Fit them
     on predictions that the model was not trained on, and score on yet other items.
 
+    Read more in [Cross-validation](cross-validation.md).
+
     Parameters
     ----------
     y_true : array-like of shape (n_items,) or (n_items, n_raters)
@@ -45,11 +47,16 @@ def optimal_cutpoints(
         The scale, from lowest to highest. Other ratings count as missing, with a
         warning. By default a categorical's categories, else the labels seen.
     sample_weight : array-like of shape (n_items,), optional
-        The relative importance of each item. Only the ratios matter.
+        How much each item matters. Doubling all the weights changes nothing.
 
     Returns
     -------
     ndarray of shape (n_labels - 1,)
+        The thresholds between neighbouring labels, from lowest to highest.
+
+    See Also
+    --------
+    TunedCutpointsClassifierCV : A classifier that learns its thresholds.
 
     Examples
     --------
