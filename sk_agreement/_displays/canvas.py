@@ -92,8 +92,10 @@ def set_plain_logarithmic_ticks(axis: "Axis") -> None:
 def legend_below(ax: "Axes", entries: Sequence[tuple["Artist", str]]) -> None:
     """A legend that covers no data."""
     transforms = require("matplotlib.transforms", "A legend")
+    # The ticks take 22 points, and each line of the axis's label 12.
+    drop = 22 + 12 * (ax.get_xlabel().count("\n") + 1)
     under_the_label = transforms.offset_copy(
-        ax.transAxes, ax.figure, y=-34, units="points"
+        ax.transAxes, ax.figure, y=-drop, units="points"
     )
     legend = ax.legend(
         [handle for handle, _ in entries],

@@ -1,5 +1,6 @@
 """A forest plot of scores with their intervals."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _MARKERS = "osD^vP"
+
+# This many characters fit under the axes of a new figure.
+_LABEL_WIDTH = 72
 
 
 class AgreementDisplay:
@@ -226,11 +230,11 @@ class AgreementDisplay:
             ax.axhspan(row - 0.5, row + 0.5, color="#F2F2F2", zorder=0)
         if ax.get_xlim()[0] < 0:
             ax.axvline(0, color=canvas.GREY, linewidth=0.8, zorder=1)
+        ax.set_xlabel(textwrap.fill(self.title, _LABEL_WIDTH), **canvas.PLAIN_TEXT)
         if legend:
             canvas.legend_below(ax, legend)
         canvas.set_ticks(ax.yaxis, texts, points)
         ax.set_ylim(len(texts) - 0.5, -0.5)
-        ax.set_xlabel(self.title, wrap=True, **canvas.PLAIN_TEXT)
         ax.grid(axis="x" if len(texts) <= 30 else "both", color="#E5E5E5")
         ax.set_axisbelow(True)
         self.ax_, self.figure_ = ax, canvas.figure_of(ax)

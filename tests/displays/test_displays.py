@@ -136,3 +136,14 @@ def test_the_heat_map_does_not_mirror_a_score_that_has_a_direction(metric, optio
     table = {"A": [0, 1, 1, 1, 0, 1], "B": [0, 1, 0, 0, 0, 1]}
     display = ska.PairwiseAgreementDisplay.from_ratings(metric, table, **options)
     assert display.scores.mask.tolist() == [[True, False], [True, True]]
+
+
+def test_a_long_label_stays_clear_of_the_legend():
+    title = "Scores against these annotators with 95% intervals; " + "a note " * 12
+    display = ska.AgreementDisplay(
+        ["A"], [0.8], [0.7], [0.9], human_score=0.75, title=title
+    ).plot()
+    display.figure_.draw_without_rendering()
+    label = display.ax_.xaxis.label.get_window_extent()
+    assert not label.overlaps(display.ax_.get_legend().get_window_extent())
+    assert 0 <= label.x0 < label.x1 <= display.figure_.bbox.x1
