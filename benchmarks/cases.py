@@ -113,7 +113,9 @@ def six_equal_regressors(rng):
 
     truth = rng.normal(size=50)
     models = truth + rng.standard_t(5, (6, 50))
-    return _finds_a_winner(rng, truth, models, metric=rmse, n_resamples=500)
+    return _finds_a_winner(
+        rng, truth, models, metric=rmse, greater_is_better=False, n_resamples=500
+    )
 
 
 def _finds_a_winner(rng, truth, models, **options):
