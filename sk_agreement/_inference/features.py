@@ -4,7 +4,6 @@ A large sample needs only their totals and one gradient, and for those it is far
 to apply the maps in turn than to multiply them out.
 """
 
-import math
 from collections.abc import Sequence
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
@@ -19,6 +18,7 @@ from sk_agreement._coefficients.sums import (
     one_above_another,
     stacked,
     weighted_sum,
+    width_of,
 )
 from sk_agreement._types import Array, Matrix
 
@@ -31,7 +31,7 @@ class _Product(NamedTuple):
 
     @property
     def widths(self) -> list[int]:
-        return [math.prod(feature.shape[:-1]) for feature in self.features]
+        return list(map(width_of, self.features))
 
     def totals(self, weights: Array) -> list[Array]:
         for sums in reversed(self.maps):
