@@ -46,8 +46,8 @@ def compare_agreement(
     paired : bool
         Whether both hold the same items, which are then resampled together.
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic"}
-        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
-        are the textbook intervals, which cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap. The others are the textbook intervals, which
+        cover too rarely on small samples.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.

@@ -97,8 +97,8 @@ def label_agreement(
         such as kappa are two raters, not a truth and a model. Where there are only
         raters, their gaps are allowed, unless this is "raise".
     method : {"auto", "bayesian", "studentized", "percentile", "bca", "analytic", None}
-        "auto" is a Bayesian bootstrap, or for a function of your own BCa. The others
-        are the textbook intervals, which cover too rarely on small samples.
+        "auto" is a Bayesian bootstrap. The others are the textbook intervals, which
+        cover too rarely on small samples.
         None gives scores only.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
