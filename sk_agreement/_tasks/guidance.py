@@ -45,7 +45,7 @@ def _check_the_metrics_place(
     if not arguments:
         return
     first = arguments[0]
-    if own[0] == keyword and not _may_be_metrics(first) and keyword == "metric":
+    if own[0] == "metric" and not _may_be_metrics(first):
         data = "" if name.endswith("scorer") else f", {own[1]}"
         raise ValueError(
             f"The metric comes first, as in {name}('cohen'{data}), but the first "

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Generic, TypeVar
 
+from sk_agreement._inference.black_box import BlackBox
 from sk_agreement._inference.parts import AnyMetric
 from sk_agreement._results.table import MetricName
 from sk_agreement._tasks.registry import are_several, name_for_a_paper, options_of_each
@@ -31,6 +32,11 @@ class TableMetrics(Generic[Resolved]):
         else:
             only = resolve(metrics, options)
             self.by_name = {only.full_name: only}
+
+    @property
+    def has_a_function(self) -> bool:
+        """Whether any is the user's own, whose interval has another method."""
+        return any(isinstance(metric, BlackBox) for metric in self.by_name.values())
 
     def place(self, group: Id, name: str) -> dict[str, Id]:
         """The cells of those key columns."""
