@@ -25,6 +25,7 @@ A stream with nothing to note is written without the column.
 """
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from decimal import Decimal
 from itertools import chain
@@ -177,6 +178,7 @@ def read_checkpoint(data: Table) -> Checkpoint:
     counts = as_amounts(columns["count"], "count")
     if counts.any():
         check_amounts(counts, "count", whole=True)
+    _refuse_later_format(columns, counts)
     notes = _read_notes(columns)
     kinds = {kind for note in notes.values() for kind in note}
     read_text: Callable[[str], Label] = str
@@ -199,6 +201,20 @@ def read_checkpoint(data: Table) -> Checkpoint:
         _noted_scale(placed) if placed else _scale_in_row_order(empty),
         _noted_as_settled(notes.values(), labels),
     )
+
+
+def _refuse_later_format(columns: Mapping[Id, Raw], counts: Array) -> None:
+    """A rater may have such a name too, but only notes keep to the rows of count 0."""
+    for name in columns.keys() - _NO_RATERS:
+        if not (later := re.fullmatch(r"checkpoint_(\d+)", str(name))):
+            continue
+        cells = zip(plain_list(columns[name], str(name)), counts.tolist(), strict=True)
+        given = [(str(cell), count) for cell, count in cells if not is_missing(cell)]
+        if given and all(cell.startswith("{") and not count for cell, count in given):
+            raise ValueError(
+                f"data is a checkpoint of format {later[1]} (its column {name!r}), but "
+                "this release reads formats 1 to 3. Upgrade sk_agreement to open it."
+            )
 
 
 def _noted_names(

@@ -285,3 +285,25 @@ def test_a_matrix_of_spans_keeps_them_apart_in_a_dataframe(backend, as_rating):
     rows = [[as_rating(spans[at]) for at in row] for row in ([0, 1], [0, 0], [2, 2])]
     frame = ska.RaterMatrix(rows).to_dataframe(backend)
     assert ska.percent_agreement_score(frame) == close(2 / 3)
+
+
+@pytest.mark.parametrize("backend", ["pandas", "polars"])
+def test_a_later_format_is_refused_by_name(backend):
+    stored = streamed(ROWS, SCALE).to_dataframe(backend)
+    later = {name.replace("_3", "_4"): stored[name] for name in stored.columns}
+    with pytest.raises(ValueError, match=r"format 4 .*'checkpoint_4'.*Upgrade"):
+        OnlineAgreement.from_dataframe(later)
+
+
+def test_raters_may_be_named_like_a_later_format():
+    stream = OnlineAgreement(["a", "b"])
+    stream.update_many({"checkpoint_4": [*"aabb"], "checkpoint_50": [*"abbb"]})
+    restored = OnlineAgreement.from_dataframe(stream.to_dataframe())
+    assert ska.percent_agreement_score(restored) == close(3 / 4)
+
+
+def test_a_checkpoint_remembers_that_there_are_no_codes():
+    stream = OnlineAgreement()
+    stream.update_many(ska.RaterMatrix([[1, 1], [2, 2], [99, 99]], missing_values=[]))
+    restored = OnlineAgreement.from_dataframe(stream.to_dataframe())
+    assert ska.krippendorff_alpha_score(restored, level="interval") == 1
