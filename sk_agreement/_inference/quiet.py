@@ -1,10 +1,11 @@
 """Silence a user's function on resamples, without touching other threads' warnings.
 
-`warnings.catch_warnings` saves and restores the filters of the whole process, so two
-threads that overlap can leave each other's in place for good. Here all threads share
-one such block, which the last to leave closes.
+Unless Python keeps filters by context, `warnings.catch_warnings` saves and restores
+those of the whole process, so two threads that overlap can leave each other's in place
+for good. Then all threads share one such block, which the last to leave closes.
 """
 
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -47,6 +48,10 @@ _shared_filters = _SharedFilters()
 @contextmanager
 def keeping_the_filters(quiet: bool) -> Iterator[None]:
     """Around calls of a user's function, which may open such blocks of its own."""
+    if getattr(sys.flags, "context_aware_warnings", False):
+        with warnings.catch_warnings(action="ignore" if quiet else None):
+            yield
+        return
     before = _is_quiet.set(quiet)
     try:
         with _shared_filters:
