@@ -85,8 +85,7 @@ def refuse_many_repeats(n_ratings: float, purpose: str) -> None:
     if n_ratings > REPEAT_LIMIT:
         raise ValueError(
             f"{purpose} takes counted ratings one by one, and {n_ratings:,.0f} are "
-            f"past the limit of {REPEAT_LIMIT:,}. Use a sample of the items, or "
-            "analytic_ci."
+            f"past the limit of {REPEAT_LIMIT:,}. Use a sample of the items."
         )
 
 

@@ -348,7 +348,8 @@ def _from_pandas(data: Raw, name: str) -> Factors:
 
 def _from_polars(data: Raw, name: str) -> Factors:
     polars = nw.dependencies.get_polars()
-    dtype = data.dtype
+    # Polars would take a name such as "^a$" for a pattern of columns.
+    data, dtype = data.alias("ratings"), data.dtype
 
     def physical(enum: Raw) -> Array:
         codes: Array = enum.to_physical().cast(polars.Int64).fill_null(-1).to_numpy()
