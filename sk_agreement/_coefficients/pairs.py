@@ -67,9 +67,11 @@ def cross_tables(
     return np.column_stack(np.divmod(pairs, size)), sizes, labels, cells.data[order]
 
 
-def shared_items(entries: Entries, counts: Array) -> Array:
-    """The number of items in common, for each pair of raters who have any."""
-    return cross_tables(entries.with_codes(np.zeros_like(entries.code)), 1, counts)[3]
+def shared_items(entries: Entries, counts: Array) -> tuple[Array, Array]:
+    """The pairs of raters who have items in common, and those items' total `counts`."""
+    design = entries.with_codes(np.zeros_like(entries.code))
+    pairs, _, _, shared = cross_tables(design, 1, counts)
+    return pairs, shared
 
 
 def label_pairs(first: Array, second: Array, n_labels: int) -> tuple[Grid, Array]:

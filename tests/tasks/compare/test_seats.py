@@ -1,9 +1,11 @@
 """A model in each annotator's seat, against a loop over SciPy and scikit-learn."""
 
+import tracemalloc
 from functools import partial
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
@@ -326,3 +328,49 @@ def test_labels_stay_the_scale_beside_an_option_of_scikit_learns(rng):
     found = scores_of(table[:, :3], table[:, 3], peer, **how)
     expected = np.mean([peer(x, table[:, 3], adjusted=True) for x in table.T[:3]])
     assert found[0] == close(expected)
+
+
+@pytest.mark.parametrize("metric", ["pearson", "matthews"])
+def test_memory_does_not_grow_with_the_pairs_of_annotators(metric, rng):
+    """Held at once, these 750,000 seats take 400 MB or more."""
+    table = simulate(rng, 3000, 21, n_labels=40)
+    model, table = table[:, 0], table[:, 1:]
+    table[rng.random(table.shape) < 0.2] = np.nan
+    tracemalloc.start()
+    try:
+        ska.compare_to_annotators(table, model, metric=metric, method=None)
+        assert tracemalloc.get_traced_memory()[1] < 150e6
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("job", "options"),
+    [
+        ("missing='worst'", {"metric": "cohen", "missing": "worst"}),
+        ("A function of your own", {"metric": metrics.r2_score, "missing": "drop"}),
+    ],
+)
+def test_what_cannot_go_block_by_block_has_a_limit(job, options, rng):
+    table = simulate(rng, 1000, 100, gaps=0.2)
+    with pytest.raises(ValueError, match=f"{job} has to hold .* past the limit"):
+        ska.compare_to_annotators(table[:, 1:], table[:, 0], **options)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[("a", "x"), ("a", "y"), ("b", "x")], [["a", "b"], ["a"], ["b", "c", "d"]]],
+    ids=["tuples", "lists"],
+)
+def test_a_function_of_tuples_or_lists_of_tags(labels, rng):
+    def jaccard(first, second):
+        pairs = zip(first, second, strict=True)
+        return np.mean([len({*x} & {*y}) / len({*x, *y}) for x, y in pairs])
+
+    table = pd.DataFrame(
+        [[labels[at] for at in row] for row in rng.integers(3, size=(30, 4))]
+    )
+    model = table.pop(3)
+    human = np.mean([jaccard(table[a], table[b]) for a, b in permutations(range(3), 2)])
+    expected = np.mean([jaccard(table[a], model) for a in range(3)]), human
+    assert scores_of(table, model, jaccard) == close(list(expected))
