@@ -25,6 +25,8 @@ from sk_agreement._types import Array
 FEW_RATERS = 4
 # A count table of this many cells takes a few microseconds, however empty it is.
 _SMALL_TABLE = 16_384
+# A larger one pays while it has at most this many cells for each rating.
+_CELLS_PER_RATING = 2
 
 
 class Grid:
@@ -297,7 +299,9 @@ def suits_count_table(codes: Codes, n_labels: int) -> bool:
 
     With many raters that table is up to four times as quick as an entry per rating.
     """
-    return n_labels * codes.n_rows <= max(2 * codes.n_cells, _SMALL_TABLE)
+    return n_labels * codes.n_rows <= max(
+        _CELLS_PER_RATING * codes.n_cells, _SMALL_TABLE
+    )
 
 
 def stack(parts: Sequence[Codes]) -> Codes:

@@ -16,13 +16,15 @@ RATING_LIMIT = 50_000_000
 CACHE_BLOCK = 32_768
 # A table this small is cleared in less time than a sort takes to start.
 _ALWAYS_TABULATE = 4096
+# So is one with up to this many slots for each key.
+_SLOTS_PER_KEY = 4
 _ONES = np.ones(1024)
 _ONES.flags.writeable = False
 
 
 def fits_table(bound: int, size: int) -> bool:
     """Whether a table with `bound` slots is cheaper than sorting `size` keys."""
-    return bound <= max(4 * size, _ALWAYS_TABULATE)
+    return bound <= max(_SLOTS_PER_KEY * size, _ALWAYS_TABULATE)
 
 
 def widened(codes: Array) -> Array:

@@ -14,6 +14,8 @@ from sk_agreement._types import Array
 PATTERN_LIMIT = 1_000_000
 # Under this many items, merging them costs more than it saves.
 _FEW_ITEMS = 500
+# They are counted in a table while it has at most this many patterns for each item.
+_PATTERNS_PER_ITEM = 2
 _ROWS_PER_PASS = 3 * CACHE_BLOCK
 # From this many rows, the narrowest type that holds every key repays the casts.
 _LONG = 4096
@@ -48,8 +50,8 @@ class _Digits:
         if grid.n_rows < _FEW_ITEMS or not isinstance(grid, Grid) or grid.n_raters > 32:
             return None
         digits = cls(ratings, grid)
-        small = len(digits.columns) > 1 and digits.bound <= 2 * grid.n_rows
-        return digits if small else None
+        is_small = digits.bound <= _PATTERNS_PER_ITEM * grid.n_rows
+        return digits if is_small and len(digits.columns) > 1 else None
 
     def keys(self, rows: slice) -> Array:
         """Horner's rule over the columns. With gaps, a digit is its code plus one."""

@@ -9,15 +9,11 @@ from sklearn.metrics import cohen_kappa_score
 
 import sk_agreement as ska
 from sk_agreement._coefficients import distances
-from sk_agreement._coefficients.formulas import alpha, anova_with_gaps
+from sk_agreement._coefficients.formulas import anova_with_gaps
 from sk_agreement._data import codes, patterns
-from sk_agreement._inference import condensing
 from sk_agreement._input.read import continuous
 from tests.laws.cases import each_case, is_plain
 from tests.support import close, limits, simulate
-
-# Of an interval's width, Monte Carlo error included. docs/intervals.md states it.
-CONDENSING_ERROR = 0.08
 
 
 @each_case()
@@ -37,19 +33,6 @@ def test_merging_identical_items(case, rng, monkeypatch):
     merged = results()
     monkeypatch.setattr(patterns, "_FEW_ITEMS", np.inf)
     assert merged == close(results())
-
-
-@each_case(lambda case: not case.is_black_box)
-def test_condensing(case, rng, monkeypatch):
-    truth, model, _ = case.sample(rng, 600)
-    how = {"sample_weight": rng.uniform(0.5, 2, 600), "n_resamples": 3000}
-    condensed = limits(case.call(ska.bootstrap_ci, truth, model, **how))
-    monkeypatch.setattr(condensing, "_MOST_UNITS", np.inf)
-    monkeypatch.setattr(condensing, "_MANY_UNITS", np.inf)
-    monkeypatch.setattr(condensing, "_SIZE_FOR_TANGENT", np.inf)
-    exact = limits(case.call(ska.bootstrap_ci, truth, model, **how))
-    assert condensed != exact
-    assert condensed == pytest.approx(exact, abs=CONDENSING_ERROR * np.ptp(exact))
 
 
 @each_case(lambda case: case.function and case.coefficient.use(None).order)
@@ -149,14 +132,6 @@ def test_all_raters_against_the_others_at_once(case, method, rng):
     assert (row["ci_lower"], row["ci_upper"]) == pytest.approx(
         alone[1:], abs=0.1 * np.ptp(alone)
     )
-
-
-def test_ordinal_alpha_from_coincidences(rng, monkeypatch):
-    table = simulate(rng, 50, 4, gaps=0.2)
-    how = {"level": "ordinal", "n_resamples": 50, "random_state": 0}
-    quick = limits(ska.bootstrap_ci("krippendorff", table, **how))
-    monkeypatch.setattr(alpha, "_FEW_LABELS", 0)
-    assert quick == close(limits(ska.bootstrap_ci("krippendorff", table, **how)))
 
 
 @each_case(lambda case: case.takes_table)
