@@ -12,6 +12,7 @@ PARTS = (
     "jobs",
     "baseline",
     "limits",
+    "sizes",
     "streams",
     "cluster",
     "against",

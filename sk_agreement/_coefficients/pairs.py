@@ -27,6 +27,12 @@ def later_ratings(entries: Entries) -> Array:
     return np.asarray(row_end - np.arange(1, len(entries.row) + 1))
 
 
+def count_pairs(codes: Codes, rows: Array | slice = slice(None)) -> int:
+    """The pairs of ratings of the same item, in these rows."""
+    sizes = codes.sizes[rows]
+    return int(sizes @ (sizes - 1)) // 2
+
+
 def rater_pairs(entries: Entries, partners: Array) -> RaterPairs:
     """Each rating with the next `partners` of its item's."""
     refuse_many_pairs(int(partners.sum()))

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sk_agreement._coefficients.pairs import shared_items
+from sk_agreement._coefficients.pairs import count_pairs, shared_items
 from sk_agreement._coefficients.seats import Seats, each_annotator, in_blocks, seats_of
-from sk_agreement._data.indexing import distinct
+from sk_agreement._data.indexing import distinct, refuse_many_pairs
 from sk_agreement._data.ratings import Ratings
 from sk_agreement._types import Array
 
@@ -20,6 +20,7 @@ def why_too_thin(ratings: Ratings) -> str | None:
     """Why the annotators cannot be scored pair by pair, if they cannot."""
     if ratings.raters is None:
         return "label counts do not say who rated"
+    refuse_many_pairs(count_pairs(ratings.codes))
     if ratings.codes.complete or not ratings.n_rows:
         return None
     pairs, _ = shared_items(ratings.codes.entries(), ratings.counts)

@@ -7,10 +7,10 @@ import numpy as np
 
 from sk_agreement._types import Array
 
-# At each of these limits a job takes up to about 4 GB.
+# At each of these limits a job takes under 4 GB, as `benchmarks sizes` measures.
 PAIR_LIMIT = 50_000_000
 CELL_LIMIT = 50_000_000
-REPEAT_LIMIT = 50_000_000
+REPEAT_LIMIT = 20_000_000
 RATING_LIMIT = 50_000_000
 # Elements per step of a pass whose temporaries should stay in the processor's cache.
 CACHE_BLOCK = 32_768
@@ -86,7 +86,7 @@ def refuse_many_pairs(count: int) -> None:
 def refuse_many_repeats(n_ratings: float, purpose: str) -> None:
     if n_ratings > REPEAT_LIMIT:
         raise ValueError(
-            f"{purpose} takes counted ratings one by one, and {n_ratings:,.0f} are "
+            f"{purpose} takes the ratings one by one, and {n_ratings:,.0f} are "
             f"past the limit of {REPEAT_LIMIT:,}. Use a sample of the items."
         )
 

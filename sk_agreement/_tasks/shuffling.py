@@ -53,6 +53,7 @@ class Shuffler:
     def __init__(
         self, ratings: Ratings, pooled: bool, generator: np.random.Generator
     ) -> None:
+        refuse_many_repeats(ratings.codes.sizes @ ratings.counts, "A permutation test")
         self.ratings = ratings = ratings.one_row_per_item("A permutation test")
         self.entries, self._generator = ratings.codes.entries(), generator
         if ratings.predictions:
