@@ -268,7 +268,8 @@ def _by_signature(study, function=None, **given):
     if "options" not in parameters:
         options = {name: x for name, x in options.items() if name in parameters}
     is_quick = study.n_items * study.n_raters**2 < 3000 and study.n_raters < 8
-    if study.task in WITH_A_FUNCTION and is_quick and study.sometimes(0.2):
+    takes_a_function = study.task in WITH_A_FUNCTION and not study.takes_probabilities
+    if takes_a_function and is_quick and study.sometimes(0.2):
         options = {"greater_is_better": True} if "predictions" in parameters else {}
         data |= (
             {"metrics": [share_alike]} if "metrics" in data else {"metric": share_alike}
