@@ -1,6 +1,6 @@
 """Pair the per-item arguments, and select the items that count."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -19,6 +19,7 @@ def pair_and_select(
     sample_weight: PerItem | None = None,
     groups: PerItem | None = None,
     by: PerItem | None = None,
+    of_some_items: Collection[str] = (),
 ) -> tuple[Ratings, dict[str, Column]]:
     """The items of some weight, with their clusters and groups, and `arguments`."""
     has_options = sample_weight is not None or groups is not None or by is not None
@@ -26,7 +27,7 @@ def pair_and_select(
         return ratings, {}
     options = {"groups": groups, "sample_weight": sample_weight, "by": by}
     given = {name: data for name, data in options.items() if data is not None}
-    ratings, columns = pair(ratings, {**arguments, **given})
+    ratings, columns = pair(ratings, {**arguments, **given}, of_some_items)
     if sample_weight is not None:
         weight = read_amounts(columns.pop("sample_weight"), ratings)
         ratings = ratings._replace(sample_weight=_safe_size(weight))

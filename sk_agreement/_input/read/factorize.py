@@ -13,6 +13,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from sk_agreement._common import listed, shown
+from sk_agreement._data.ids import Ids
 from sk_agreement._data.indexing import (
     CACHE_BLOCK,
     code_type,
@@ -28,7 +29,7 @@ from sk_agreement._data.labels import (
     not_a_label,
 )
 from sk_agreement._data.scale import RANKINGS, Origin, Scale
-from sk_agreement._types import Array, Id, Index, Label, Raw
+from sk_agreement._types import Array, Id, Label, Raw
 
 # Whole numbers below this serve as their own codes.
 _SMALL_RANGE = 256
@@ -71,7 +72,7 @@ class RaterColumns(NamedTuple):
 
     blocks: list[Factors]
     raters: Sequence[Id]
-    row_index: "Index | None" = None
+    items: Ids | None = None
 
     def columns(self) -> list[Factors]:
         return [

@@ -2,13 +2,12 @@
 
 from sk_agreement._coefficients.base import Metric
 from sk_agreement._data.codes import Grid
-from sk_agreement._data.ids import index_of, is_default_index
 from sk_agreement._data.ratings import Ratings, Table
 from sk_agreement._data.scale import Beside
 from sk_agreement._inference.settings import Settings
 from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.prepare.pipeline import prepare
-from sk_agreement._types import Array, PerItem, Raw
+from sk_agreement._types import Array, PerItem
 
 
 def prepare_with_gold(
@@ -30,7 +29,7 @@ def prepare_with_gold(
             "metric is the soft-label score, which needs predicted probabilities, but "
             "raters give labels. Use Scott's pi ('scott')."
         )
-    asked = Predictions({"gold": _on_index_of(ratings, gold)}, "drop", are_gold=True)
+    asked = Predictions({"gold": gold}, "drop", are_gold=True)
     table = prepare(
         ratings,
         # A gold label that no rater gave is on the scale all the same.
@@ -46,25 +45,6 @@ def prepare_with_gold(
             "some, with None or NaN for the rest."
         )
     return table._replace(scale=table.scale._replace(model_only=None))
-
-
-def _on_index_of(ratings: Raw, gold: Raw) -> Raw:
-    """A Series for some of a dataframe's rows is paired with them by its index."""
-    own, index = index_of(gold), index_of(ratings)
-    if own is None or index is None or own.equals(index):
-        return gold
-    # Integers may be row numbers on one side and ids on the other.
-    are_ids = own.dtype.kind not in "iu" or own.names == index.names != [None]
-    are_some_rows = len(own) < len(index) and own.names == index.names
-    if own.is_unique and (are_ids or (are_some_rows and not is_default_index(own))):
-        return gold.reindex(index)
-    if len(own) < len(index):
-        raise ValueError(
-            f"gold has {len(own)} labels for {len(index)} items, and its index may be "
-            "mere row numbers. If it does say which items they are for, pass "
-            "gold.reindex(ratings.index)."
-        )
-    return gold
 
 
 def with_gold_as_the_truth(items: Ratings, labels: Array) -> Ratings:

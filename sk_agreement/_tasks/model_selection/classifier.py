@@ -20,9 +20,14 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_para
 
 from sk_agreement._coefficients.formulas.rater_kappas import Cohen
 from sk_agreement._common import plural, warn
+from sk_agreement._data.ids import index_of
 from sk_agreement._data.ratings import HoldsRatings, Ratings
-from sk_agreement._input.read.encode import declare
+from sk_agreement._input.prepare.folds import beside_features
+from sk_agreement._input.read.columns import Column
+from sk_agreement._input.read.encode import Declared, declare
 from sk_agreement._input.read.native import dimensions, native
+from sk_agreement._input.read.pairing import check_rows_of_x
+from sk_agreement._input.read.tables import read_panel
 from sk_agreement._tasks.model_selection.cutpoints import (
     are_grades,
     finite_scores,
@@ -130,7 +135,7 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
         if sample_weight is not None:  # It pairs with X by position.
             sample_weight = np.asarray(sample_weight)
         for_fit, for_split = self._route(sample_weight, params)
-        truth, rows, apart = self._read(y, sample_weight)
+        truth, rows, apart = self._read(X, y, sample_weight)
         # Rows of weight zero keep their places, but no fold holds them.
         codes = np.zeros(len(rows if sample_weight is None else sample_weight), np.intp)
         codes[rows] = truth.codes.grid().matrix[0]
@@ -150,7 +155,9 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
         self.classes_, self.cutpoints_ = truth.scale.labels.copy(), cutpoints
         return self
 
-    def _read(self, y: Raw, sample_weight: Raw) -> tuple[Ratings, Array, Array]:
+    def _read(
+        self, X: object, y: Raw, sample_weight: Raw
+    ) -> tuple[Ratings, Array, Array]:
         """The labels of some weight on a rising scale, their rows, and distances."""
         if y is None:
             raise ValueError(
@@ -166,7 +173,8 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
                 check_classification_targets(y)
         kappa = Cohen(self.weights)
         use, everyone = kappa.use(declare(self.labels)), np.arange(len(y))
-        truth, column = read_classes(y, "y", use, everyone, sample_weight)
+        truth = beside_features(read_panel(y, Declared(use.labels), "y"), X)
+        truth, column = read_classes(truth, "y", use, everyone, sample_weight)
         if lacking := int(np.count_nonzero(truth.codes.sizes == 0)):
             raise ValueError(
                 f"y is missing, or outside labels, for {plural(lacking, 'item')}. Give "
@@ -269,6 +277,7 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
         >>> TunedCutpointsClassifierCV(Ridge(), cv=2).fit(X, y).score(X, y)
         1.0
         """
+        check_rows_of_x(Column.of(y, "y").ids, index_of(X))
         weights = None if sample_weight is None else np.asarray(sample_weight)
         return float(np.average(self.predict(X) == column_or_1d(y), weights=weights))
 

@@ -64,9 +64,9 @@ def optimal_cutpoints(
     array([2.  , 2.75])
     """
     kappa = Cohen(weights)
-    truth, column = read_classes(
-        y_true, "y_true", kappa.use(declare(labels)), y_score, sample_weight
-    )
+    use = kappa.use(declare(labels))
+    truth = read_panel(y_true, Declared(use.labels), "y_true")
+    truth, column = read_classes(truth, "y_true", use, y_score, sample_weight)
     rated = truth.codes.sizes > 0
     scores = finite_scores(column.numbers()[rated], "y_score")
     return best_cutpoints(
@@ -75,7 +75,11 @@ def optimal_cutpoints(
 
 
 def read_classes(
-    y: Table, name: str, use: ScaleUse, y_score: PerItem, sample_weight: PerItem | None
+    truth: Ratings,
+    name: str,
+    use: ScaleUse,
+    y_score: PerItem,
+    sample_weight: PerItem | None,
 ) -> tuple[Ratings, Column]:
     """The true labels of some weight on an ordered scale, and their scores."""
     if dimensions(y_score := native(y_score)) == 2 and not is_one_label_each(y_score):
@@ -83,7 +87,6 @@ def read_classes(
             f"y_score must hold one number per item, but got {shown(y_score)}. For "
             "probabilities, pass the expected label: y_proba @ classes."
         )
-    truth = read_panel(y, Declared(use.labels), name)
     truth, columns = pair_and_select(truth, {"y_score": y_score}, sample_weight)
     truth = on_final_scale(truth, use, name)
     scale = truth.scale

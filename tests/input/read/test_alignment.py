@@ -11,7 +11,7 @@ from sk_agreement import krippendorff_alpha_score as alpha
 from tests.input.ways_in import (
     sheet,
 )
-from tests.support import close
+from tests.support import close, one_warning
 
 ARGUMENTS = {
     "y2": lambda t, x: alpha(t, x),
@@ -89,3 +89,53 @@ def test_a_second_tables_frequency_must_be_the_firsts():
         ska.cohen_kappa_score(first, counted)
     same = ska.RaterMatrix(first, frequency=counts)
     assert ska.cohen_kappa_score(same, counted) == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("as_second", ["consensus", "series"])
+def test_two_consensuses_are_matched_as_two_series_are(as_second, rng):
+    truth, ids = rng.integers(3, size=60), [f"i{at}" for at in range(60)]
+    ratings = RaterMatrix(np.c_[truth, truth, truth], items=ids)
+    second = ratings.select(items=ids[::-1]).consensus()
+    if as_second == "series":
+        second = pd.Series(second, ids[::-1])
+    how = {"metric": "accuracy", "method": None}
+    with pytest.raises(ValueError, match=r"'b'.* is for the items 'i59'.*select"):
+        ska.compare_models(truth, {"a": ratings.consensus(), "b": second}, **how)
+    in_order = ratings.select(items=ids[::-1]).select(items=ids).consensus()
+    board = ska.compare_models(truth, {"a": ratings.consensus(), "b": in_order}, **how)
+    assert board.to_dict() == {"a": 1, "b": 1}
+
+
+def test_an_index_with_repeats_is_never_reindexed(rng):
+    truth = rng.integers(3, size=60)
+    gold = np.where((np.arange(60) < 30) & (np.arange(60) % 3 == 1), truth, np.nan)
+    frame = pd.DataFrame({"a": truth, "b": truth, "gold": gold}, [*range(30)] * 2)
+
+    def row(gold):
+        return ska.rater_agreement("accuracy", frame[["a", "b"]], gold=gold)["a"]
+
+    with pytest.raises(ValueError, match=r"repeats.*a value for every row"):
+        row(frame["gold"].dropna())
+    assert (row(frame["gold"]).score, row(frame["gold"]).n_items) == (1, 10)
+    with pytest.raises(ValueError, match="since an index has repeats") as caught:
+        cohen(frame["a"], frame["b"].sort_index())
+    assert "reindex" not in str(caught.value)
+
+
+@pytest.mark.parametrize("contain", [RaterMatrix, lambda frame: frame])
+@pytest.mark.parametrize("as_gold", [dict, pd.Series])
+def test_gold_ids_that_match_no_item_draw_a_warning(contain, as_gold):
+    frame = pd.DataFrame({"a": [0, 1, 1], "b": [0, 1, 0]}, ["p", "q", "r"])
+    gold = as_gold({"p": 0, "r": 1, "Q": 1})
+    with one_warning(UserWarning, "gold has 1 id that no rated item has: 'Q'"):
+        found = ska.rater_agreement("accuracy", contain(frame), gold=gold, method=None)
+    assert found.to_dict() == {"a": 1, "b": 0.5}
+
+
+def test_gold_for_items_that_were_not_selected_is_no_mistake():
+    ratings = RaterMatrix([[0, 0], [1, 1], [1, 0]], items=[*"pqr"]).select(
+        items=[*"pr"]
+    )
+    gold = {"p": 0, "q": 1, "r": 1}
+    found = ska.rater_agreement("accuracy", ratings, gold=gold, method=None)
+    assert found.to_dict() == {0: 1, 1: 0.5}

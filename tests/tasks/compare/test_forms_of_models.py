@@ -86,7 +86,7 @@ def test_a_consensus_is_paired_by_id(method, gold_and_votes):
             *pair, metrics=[metrics.max_error], method=None
         ).to_dict() == {"max_error": 0}
     assert ska.compare_models(gold, {"crowd": consensus})["crowd"].score == 1
-    with pytest.raises(ValueError, match="not the other columns' items in their order"):
+    with pytest.raises(ValueError, match=r"by position.*select\(items=ids\)"):
         ska.fleiss_kappa_score({"gold": gold, "crowd": consensus})
     with pytest.raises(ValueError, match="may be row numbers"):
         ska.cohen_kappa_score(consensus, gold.reset_index(drop=True))

@@ -7,7 +7,7 @@ from sklearn import metrics
 from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
-from tests.support import as_long, close, limits, one_warning, simulate
+from tests.support import close, limits, one_warning, simulate
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def test_gold_for_some_items_is_paired_by_id(crowd):
     workers, gold = crowd
     ids = [f"item {at}" for at in range(200)]
     some = pd.Series(gold, ids).dropna()[::-1]
-    long = as_long(workers).assign(item=lambda d: [ids[at] for at in d["item"]])
+    # It has rows without a rating too, so that it knows every item.
+    long = pd.DataFrame(workers).assign(item=ids).melt("item", None, "rater", "rating")
     expected = ska.rater_agreement("accuracy", workers, gold=gold).to_dict()
     for ratings, own in [
         (ska.RaterMatrix.from_long(long), some),
