@@ -29,6 +29,8 @@ _EVERYDAY_PEERS = ("scikit-learn", "statsmodels", "krippendorff")
 # A peer this far behind the fastest, or this slow, is not run on the next size.
 _OUT_OF_THE_RACE, _TOO_SLOW = 6, 1.5
 
+AS_IN_IRRCAC = {"chance_from": "all"}
+
 
 class Job(NamedTuple):
     """`ours` and the peers take a table, or with `split` one array per rater."""
@@ -104,7 +106,7 @@ def jobs():
         Job("scott_pi_score", ska.scott_pi_score, peers.FLEISS, n_raters=2),
         Job(
             "conger_kappa_score",
-            ska.conger_kappa_score,
+            partial(ska.conger_kappa_score, **AS_IN_IRRCAC),
             {"irrCAC": irrcac("conger")},
             gaps=0.15,
         ),
@@ -114,11 +116,14 @@ def jobs():
             {"scikit-learn": lambda d: np.mean(peers.pairwise_kappas(d))},
         ),
         Job(
-            "gwet_ac1_score", ska.gwet_ac1_score, {"irrCAC": irrcac("gwet")}, gaps=0.15
+            "gwet_ac1_score",
+            partial(ska.gwet_ac1_score, **AS_IN_IRRCAC),
+            {"irrCAC": irrcac("gwet")},
+            gaps=0.15,
         ),
         Job(
             "gwet_ac2_score",
-            ska.gwet_ac2_score,
+            partial(ska.gwet_ac2_score, **AS_IN_IRRCAC),
             {"irrCAC": irrcac("gwet", "linear")},
             gaps=0.15,
             numeric=True,
@@ -165,7 +170,7 @@ def jobs():
         ),
         Job(
             "analytic_ci",
-            score_of(ska.analytic_ci, "ac1"),
+            score_of(ska.analytic_ci, "ac1", **AS_IN_IRRCAC),
             {"irrCAC": irrcac("gwet")},
             gaps=0.15,
         ),

@@ -48,6 +48,7 @@ OPTIONS = {
     "level": ("nominal", "ordinal", "ordinal", "interval", "ratio", "jaccard", "masi"),
     "form": ("A,1", "C,1", "1,1", "A,k", "C,k", "1,k"),
     "average": ("binary", "micro", "macro", "macro", "weighted", "samples"),
+    "chance_from": ("overlap", "overlap", "all"),
 }
 METHODS = (*["auto"] * 6, "percentile", "bca", "studentized", "analytic")
 COEFFICIENTS = {k: x for k, x in registry._COEFFICIENTS.items() if isinstance(k, str)}

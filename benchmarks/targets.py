@@ -108,7 +108,11 @@ def races(rng):
         "AC1 with its analytic interval, 200,000 x 5 with gaps",
         "irrCAC",
         15,
-        *_both(lambda t: ska.analytic_ci("ac1", t).score, peers.irrcac("gwet"), holed),
+        *_both(
+            lambda t: ska.analytic_ci("ac1", t, chance_from="all").score,
+            peers.irrcac("gwet"),
+            holed,
+        ),
     )
     values = samples.measurements(rng, 100_000, 3)
     icc = ska.intraclass_correlation_score

@@ -51,7 +51,7 @@ class Case(NamedTuple):
     def nominal(self):
         """Whether it uses neither order nor distance."""
         ordered = self.name in ("ac2", "kendall", "icc", "concordance")
-        return not ordered and not self.options
+        return not ordered and self.options.keys() <= {"chance_from"}
 
     @property
     def any_labels(self):
@@ -85,6 +85,15 @@ METRICS = [
     *_cases("fleiss", ska.fleiss_kappa_score, *_WEIGHTS),
     *_cases("ac1", ska.gwet_ac1_score),
     *_cases("ac2", ska.gwet_ac2_score, "weights", ("quadratic", "ordinal")),
+    *(
+        Case(name, function, {"chance_from": "all"}, needs_raters=name == "conger")
+        for name, function in [
+            ("conger", ska.conger_kappa_score),
+            ("fleiss", ska.fleiss_kappa_score),
+            ("ac1", ska.gwet_ac1_score),
+            ("ac2", ska.gwet_ac2_score),
+        ]
+    ),
     *_cases("brennan_prediger", ska.brennan_prediger_score, *_WEIGHTS),
     *_cases(
         "krippendorff",

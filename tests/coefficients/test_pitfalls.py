@@ -186,11 +186,10 @@ def test_unequal_raters(case):
 @each_metric()
 def test_single_rating_item(case):
     table = [[0, 0], [1, 1], [0, 1], [2, None]]
-    assert (alpha(table), fleiss(table)) == close((4 / 9, 31 / 63))
+    assert (alpha(table), fleiss(table)) == close((4 / 9, 1 / 3))
+    assert fleiss(table, chance_from="all") == close(31 / 63)
     with_it, without = (case(t, labels=[0, 1, 2]) for t in (table, table[:3]))
-    assert (with_it != close(without)) == (
-        case.name in ("fleiss", "conger", "ac1", "ac2")
-    )
+    assert (with_it != close(without)) == ("chance_from" in case.options)
 
 
 @each_metric()

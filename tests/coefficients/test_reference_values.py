@@ -1,5 +1,6 @@
 """Values from papers and from R and Python peers."""
 
+import inspect
 import json
 
 import numpy as np
@@ -25,6 +26,8 @@ def check(case, expected):
     given = expected | extra
     options = {key: given[key] for key in ("weights", "level", "form") if key in given}
     options["labels"] = case["categories"]
+    if "chance_from" in inspect.signature(function).parameters:
+        options["chance_from"] = "all"  # as in irrCAC
     assert function(case["ratings"], **options) == close(expected["estimate"])
 
     found = ska.analytic_ci(function, case["ratings"], **options)

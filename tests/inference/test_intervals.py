@@ -290,7 +290,7 @@ def test_few_pairs_among_many_single_ratings(n_items, rng):
     table = simulate(rng, n_items, 2, n_labels=n_items // 8)
     table[8:, 1] = np.nan
     alone = ska.bootstrap_ci("percent_agreement", table, random_state=0)
-    found = ska.bootstrap_ci("fleiss", table, random_state=0)
+    found = ska.bootstrap_ci("fleiss", table, chance_from="all", random_state=0)
     # With so many labels chance is near zero, so the two are nearly the same.
     assert limits(found) == pytest.approx(limits(alone), abs=0.05)
     assert found.distribution.max() <= 1

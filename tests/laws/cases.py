@@ -21,6 +21,7 @@ VARIANTS = {
     "level": ("ordinal", "interval", "ratio"),
     "form": ("C,1", "1,1", "A,k", "C,k", "1,k"),
     "average": ("micro", "macro", "weighted"),
+    "chance_from": ("all",),
 }
 
 
@@ -130,7 +131,7 @@ class Case:
 def _variants(name):
     parameters = inspect.signature(REGISTRY[name]).parameters
     yield Case(name)
-    for option in parameters.keys() & VARIANTS.keys():
+    for option in sorted(parameters.keys() & VARIANTS.keys()):
         others = (x for x in VARIANTS[option] if x != parameters[option].default)
         yield from (Case(name, **{option: value}) for value in others)
     if name == "f1":

@@ -26,6 +26,7 @@ OTHER_VALUES = {
     **{name: DATA[name] for name in OPTIONAL},
     "adjust": None,
     "average": "macro",
+    "chance_from": "all",
     "confidence_level": 0.8,
     "coverage": 0.8,
     "epsilon": 0.05,
@@ -71,6 +72,10 @@ _THREE_MODELS = {
 SETTINGS = {
     ("compare_models", "adjust"): _THREE_MODELS,
     ("compare_models", "greater_is_better"): _THREE_MODELS,
+    **{
+        (f"{name}_score", "chance_from"): {"y2": DATA["gold"]}
+        for name in ("conger_kappa", "fleiss_kappa", "gwet_ac1", "gwet_ac2")
+    },
     # Their default methods draw nothing.
     **{
         (name, option): {"method": "percentile"}
@@ -169,6 +174,8 @@ def test_an_unknown_option_is_refused(call):
 @pytest.mark.parametrize("task", [ska.bootstrap_ci, ska.label_agreement])
 def test_each_metrics_options(case, task, rng):
     truth, model, _ = case.sample(rng, N_ITEMS)
+    if "chance_from" in options_of(REGISTRY[case.metric]):
+        model = np.where(np.arange(N_ITEMS) < 50, model, np.nan)
 
     def score(**more):
         found = quietly(case.call, task, truth, model, **more)
