@@ -13,6 +13,7 @@ PARTS = (
     "baseline",
     "limits",
     "sizes",
+    "false_alarms",
     "streams",
     "cluster",
     "against",

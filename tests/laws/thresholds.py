@@ -15,6 +15,7 @@ OFF_AND_ON, ONE_AND_ALL = (0, HIGH), (1, HIGH)
 
 # These choose between two ways to the same numbers, even under one seed.
 EXACT = {
+    "adjudication._FIRST_ROWS": ONE_AND_ALL,
     "alpha._FEW_LABELS": OFF_AND_ON,
     "alpha._FEW_ROWS": OFF_AND_ON,
     "anova_with_gaps._MOST_SOLVED_DIRECTLY": OFF_AND_ON,
@@ -33,6 +34,7 @@ EXACT = {
     "indexing._ALWAYS_TABULATE": OFF_AND_ON,
     "indexing._SLOTS_PER_KEY": (0, 1000),
     "layout._ROWS_AT_A_GLANCE": ONE_AND_ALL,
+    "layout._ROWS_FOR_REPEATS": ONE_AND_ALL,
     "pair_batches._FEW_TOTALS": OFF_AND_ON,
     "pair_batches._TOTALS_PER_CELL": ONE_AND_ALL,
     "patterns._FEW_ITEMS": OFF_AND_ON,
@@ -135,14 +137,17 @@ OTHERS = {
         "views": "POOL_SIZE _MOST_DRAWS",
     },
     "part of a check on input": {
+        "adjudication": "_FEWEST_WITH_MORE _FEWEST_WITH_TWO",
         "answers": "_VALUES_SEARCHED",
-        "layout": """_ENOUGH_ITEMS _FEW_COLUMNS _FLATNESS _MANY_COLUMNS _MARGIN _MOSTLY
-            _MOST_LONG_COLUMNS _OFTEN _ROUNDED_SUM _TRACKING _UNLIKELY""",
+        "layout": """_FEW_COLUMNS _FLATNESS _MANY_COLUMNS _MARGIN _MOSTLY _OFTEN
+            _TRACKING _UNLIKELY""",
         "numbers": """_FAR _FAR_IN_LOGARITHMS _MINORITY _MOST_MARKS _NEAR
             _TOP_OF_A_RATING_SCALE""",
         "pairing": "_MOST_SHARED",
+        "scales": "_FEWEST_GRADES _IN_USE _MOST_GRADES _OTHER_UNITS _SHARE_OF_SLIPS",
         "shared_labels": "_ENOUGH_ITEMS _LARGE_COUNT",
         "text": "_MANY_BLANKS _THROUGHOUT",
+        "tied_columns": "ENOUGH_ITEMS ODDS_FOR_AN_ERROR _ROUNDED_SUM",
         "totals": "_ENOUGH_ROWS _ROUNDED_TOTAL",
     },
     "how results look": {
