@@ -1,9 +1,10 @@
 """The result of an interval."""
 
+import copy
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from sk_agreement._common import check_choice, listed, plural
 from sk_agreement._results.rounding import (
@@ -43,10 +44,15 @@ _BANDS = {
 class Record:
     """A result with fields of its own, and in a table also its row's other cells."""
 
-    _cells: Mapping[str, Cell] = field(
-        default_factory=dict, compare=False, kw_only=True
-    )
+    # Private values are no fields, so that a dataframe of results leaves them out.
+    _cells: ClassVar[Mapping[str, Cell]] = {}
     __iter__ = None  # `__getitem__` would otherwise make it look like a sequence.
+
+    def _with(self, **values: object) -> Self:
+        """Like `dataclasses.replace`, but for the private values too."""
+        changed = copy.copy(self)
+        vars(changed).update(values)
+        return changed
 
     def __getitem__(self, name: str) -> Cell:
         if name in self._cells:
@@ -58,7 +64,7 @@ class Record:
     if not TYPE_CHECKING:  # A type checker should still catch a misspelled field.
 
         def __getattr__(self, name: str) -> Cell:
-            if name in vars(self).get("_cells", ()):
+            if name in self._cells:
                 return self._cells[name]
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
 
@@ -122,9 +128,9 @@ class Estimate(Record):
     rater_effects: Literal["fixed", "random", "random biases"] = "fixed"
     name: str = ""
     bands: Bands | None = "landis_koch"
-    _in_units: bool = field(default=False, compare=False)
+    _in_units: ClassVar[bool] = False
     # Whether it describes `TEST_SETS`, and not the score on all possible items.
-    _of_test_sets: bool = field(default=False, compare=False)
+    _of_test_sets: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         if self.distribution is not None:

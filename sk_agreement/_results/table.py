@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple, TypedDict, Unpack
@@ -395,7 +394,7 @@ class AgreementTable(Mapping[Id, Cell]):
         at = self._row_of[key]
         cells = {name: column[at] for name, column in self._columns.items()}
         if self._records:
-            return replace(self._records[at], _cells=cells)
+            return self._records[at]._with(_cells=cells)
         return Row(cells, self._estimates[at] if self._estimates else None)
 
     def __iter__(self) -> Iterator[Id]:

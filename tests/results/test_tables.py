@@ -1,3 +1,5 @@
+import pandas as pd
+import polars as pl
 import pytest
 
 import sk_agreement as ska
@@ -21,3 +23,12 @@ def test_text_stays_text():
     assert table[name, "B"]["score"] == 1
     with pytest.raises(KeyError, match="column"):
         table["score"]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_list_of_results_makes_a_frame_without_private_columns(frame):
+    table = [[0, 0], [1, 1], [0, 1]] * 5
+    results = [ska.analytic_ci("cohen", table), ska.agreement_report(table)["cohen"]]
+    columns = list(frame(results).columns)
+    assert columns[:4] == ["score", "standard_error", "ci_lower", "ci_upper"]
+    assert not [name for name in columns if name.startswith("_")]

@@ -1,7 +1,6 @@
 """Find the labels on which raters disagree, or on which a model fails."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -165,7 +164,7 @@ def label_agreement(
                 part, where = parts[name][group], metrics.place(group, name)
                 for row, found in _rows(own, part, key, where, drawing, log):
                     rows.append(row)
-                    estimates.append(replace(found, distribution=None))
+                    estimates.append(found._with(distribution=None))
                     of_rows.append(name)
     caption = f"{settings.caption} for {settings.which} raters"
     return AgreementTable(

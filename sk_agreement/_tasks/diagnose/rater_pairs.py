@@ -1,7 +1,6 @@
 """The agreement of each pair of raters."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -201,7 +200,7 @@ def _with_intervals(
         codes = Grid((pairs.first[own], pairs.second[own]), True)
         shared = items.take(pairs.row[own])._replace(codes=codes, raters=two)
         found = Score(metric, shared, distance=distance).estimate(settings, log, two)
-        estimates.append(replace(found, distribution=None))
+        estimates.append(found._with(distribution=None))
     numbers = "score", "ci_lower", "ci_upper", "n_items"
     return (
         pairs.raters,
