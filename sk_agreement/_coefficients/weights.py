@@ -48,7 +48,9 @@ def _ratio(scale: Scale, option: str) -> Rows:
 def _circular(scale: Scale, option: str) -> Rows:
     values = scale.values(option)
     x = (values - values.min()).astype(float)
-    angle = np.pi * x / (x.max() + 1)
+    # The circle closes with one more of the smallest steps, as 270 degrees do with 90.
+    step = np.abs(np.diff(x)).min() if len(x) > 1 else 1.0
+    angle = np.pi * x / (x.max() + step)
     return lambda part: np.sin(angle[part, None] - angle) ** 2
 
 

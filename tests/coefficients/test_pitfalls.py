@@ -347,3 +347,10 @@ def test_two_meanings_of_ordinal():
     assert alpha([[1, 2], [2, 2], [3, 4], [4, 4], [1, 1]], level="ordinal") == close(
         72 / 85
     )
+
+
+@pytest.mark.parametrize("step", [1, 90, 0.25])
+def test_circular_weights_in_any_units(step):
+    first, second = step * np.array([[0, 1, 2, 3] * 2, [3, 1, 2, 0] * 2])
+    # Neighbours are 1/2 apart and opposites 1, so 1/4 is observed and 1/2 expected.
+    assert ska.cohen_kappa_score(first, second, weights="circular") == close(0.5)
