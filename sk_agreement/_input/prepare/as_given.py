@@ -15,7 +15,7 @@ from sk_agreement._data.ratings import HoldsRatings, Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._input.prepare.answers import Placed
 from sk_agreement._input.prepare.final_scale import on_final_scale
-from sk_agreement._input.prepare.folds import Fold
+from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.read.columns import Column
 from sk_agreement._input.read.native import is_row, native, no_items
 from sk_agreement._types import Array, Raw
@@ -41,7 +41,7 @@ def read_as_given(data: Raw, name: str) -> Ratings:
 def keep_as_given(
     panel: Ratings,
     columns: Sequence[Column],
-    fold: Fold | None,
+    asked: Predictions,
     use: ScaleUse,
     name: str,
 ) -> Placed:

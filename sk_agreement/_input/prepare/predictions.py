@@ -47,7 +47,7 @@ def place(
         # Predictions of items that do not count must not stretch the scale.
         rows = np.where(wanted, np.arange(panel.n_rows), -1)
         answers = [column.take(rows) for column in answers]
-    placed = _DECODERS[use.beside](panel, answers, asked.fold, use, name)
+    placed = _DECODERS[use.beside](panel, answers, asked, use, name)
     ratings, kept, models = placed.ratings, wanted.copy(), []
     for at, column in enumerate(answers):
         skipped = wanted & (ratings.predictions[at] < 0)

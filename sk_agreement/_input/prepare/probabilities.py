@@ -13,7 +13,7 @@ from sk_agreement._data.ratings import Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
 from sk_agreement._data.spelling import match
 from sk_agreement._input.prepare.answers import Placed, with_classes
-from sk_agreement._input.prepare.folds import Fold
+from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.read.columns import Column, as_amounts
 from sk_agreement._input.read.native import dimensions, is_row, named_columns
 from sk_agreement._types import Array, Label, Raw
@@ -25,12 +25,13 @@ _ROUNDING_OF_EACH, _ROUNDING_OF_A_ROW = 5e-4, 0.02
 def decode_probabilities(
     panel: Ratings,
     columns: Sequence[Column],
-    fold: Fold | None,
+    asked: Predictions,
     use: ScaleUse,
     name: str,
 ) -> Placed:
     """The panel on its final scale, which holds the forecasts, and their codes."""
     seen = use.labels or panel.without_unused_labels().scale
+    fold = asked.fold
     headers = [fold.classes if fold else _header(own, seen) for own in columns]
     panel = with_classes(panel, list(chain.from_iterable(headers)), use, name)
     scale, tables, predictions = panel.scale, [], []

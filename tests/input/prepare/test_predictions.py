@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import sk_agreement as ska
 from sk_agreement import krippendorff_alpha_score as alpha
@@ -85,3 +86,43 @@ def test_a_prediction_may_not_skip_items_but_a_rater_may(metric):
     assert ska.bootstrap_ci("cohen", truth, skipping).n_items == 18
     with pytest.raises(ValueError, match="missing"):
         ska.bootstrap_ci("cohen", truth, skipping, missing="raise")
+
+
+GRADES = np.array([[1, 2], [2, 2], [3, 4], [4, 3], [5, 5], [2, 1], [4, 5], [3, 3]] * 3)
+WORDS = np.array(["bad", "poor", "fair", "good", "great"])
+
+
+@pytest.mark.parametrize(
+    ("metric", "plain"), [("spearman", stats.spearmanr), ("pearson", stats.pearsonr)]
+)
+@pytest.mark.parametrize("in_words", [False, True])
+@pytest.mark.parametrize("as_option", [False, True])
+def test_a_correlation_takes_any_prediction(metric, plain, in_words, as_option):
+    share = np.round(GRADES.mean(1) / 6 + np.linspace(-0.1, 0.1, 24), 3)
+    numbers = {
+        "share": share,
+        "percent": np.rint(100 * share),
+        "grade": GRADES[::-1, 0],
+    }
+    humans, models, options = GRADES, dict(numbers), {"labels": [1, 2, 3, 4, 5]}
+    if in_words:
+        humans, options = WORDS[GRADES - 1], {"labels": WORDS}
+        models["grade"] = WORDS[numbers["grade"] - 1]
+    if not as_option:
+        humans, options = ska.RaterMatrix(humans, **options), {}
+    table = ska.compare_to_annotators(humans, models, metric=metric, **options)
+    for name, own in numbers.items():
+        right = np.mean([plain(column, own).statistic for column in GRADES.T])
+        assert table[name].score == close(right)
+
+
+@pytest.mark.parametrize("refusal", [-1, "refused", None])
+def test_a_refusal_is_no_score_of_a_correlation(refusal):
+    truth, judge = GRADES[:, 0], [*GRADES[:-2, 1].tolist(), refusal, refusal]
+    board = ska.compare_models(
+        ska.RaterMatrix(truth[:, None], labels=[1, 2, 3, 4, 5]),
+        {"judge": judge, "regressor": truth / 7},
+        metric="pearson",
+        missing="drop",
+    )
+    assert board["judge"].score == close(stats.pearsonr(*GRADES[:-2].T).statistic)
