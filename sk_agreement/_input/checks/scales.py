@@ -52,7 +52,9 @@ def warn_of_other_scales(ratings: Ratings, names: Sequence[str]) -> None:
     if len(rated) < 3 or ratings.n_items < ENOUGH_ITEMS:
         return
     low, high = rated.min(), rated.max()
-    if not (0 < _OTHER_UNITS * high < scale.labels[-1] or scale.labels[0] < 1 <= low):
+    if low < 0:  # Without a zero to count from, a ratio says nothing of the units.
+        return
+    if not (_OTHER_UNITS * high < scale.labels[-1] or scale.labels[0] < 1 <= low):
         return
     for name, codes in zip(names, ratings.predictions, strict=True):
         answered = codes >= 0
@@ -60,7 +62,7 @@ def warn_of_other_scales(ratings: Ratings, names: Sequence[str]) -> None:
         if not len(own) or own.min() == own.max():
             continue
         far_above = np.average(own > _OTHER_UNITS * high, weights=counts[answered])
-        if (high > 0 and far_above > 1 / 2) or own.max() <= 1 <= low:
+        if far_above > 1 / 2 or own.max() <= 1 <= low:
             warn(
                 f"{name} runs from {own.min():g} to {own.max():g}, mostly outside the "
                 f"ratings' range ({low:g} to {high:g}), but the metric compares "

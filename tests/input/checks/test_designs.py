@@ -22,7 +22,7 @@ def grades(n_items, n_raters, seed=0):
         lambda table, _: ska.krippendorff_alpha_score(table),
         lambda table, model: ska.compare_to_annotators(table, model, method=None),
         lambda table, _: ska.compare_agreement(
-            "alpha", table[:, :2], table, paired=True
+            "fleiss", table[:, :2], table, paired=True
         ),
     ],
 )
