@@ -2,6 +2,7 @@
 
 from sk_agreement._common import listed
 from sk_agreement._data.ratings import Table
+from sk_agreement._inference.black_box import BlackBox
 from sk_agreement._inference.parts import AnyMetric, MetricOnParts, difference
 from sk_agreement._inference.settings import Settings
 from sk_agreement._inference.warning_log import WarningLog
@@ -217,6 +218,11 @@ def analytic_ci(
         "analytic", confidence_level, rater_effects=rater_effects
     )
     chosen = resolve_any(metric, options, y2)
+    if isinstance(chosen, BlackBox):
+        raise ValueError(
+            f"analytic_ci needs the formula of its metric, but {chosen.full_name} can "
+            "only be called. Use bootstrap_ci."
+        )
     return _estimate(chosen, y1, y2, missing, groups, sample_weight, settings)
 
 
