@@ -100,7 +100,10 @@ class Grid:
         return totals if self.complete else totals[1:]
 
     def take(self, rows: Array) -> "Grid":
-        return Grid(self._compact.take(rows, axis=1), self.complete)
+        taken = Grid(self._compact.take(rows, axis=1), self.complete)
+        if self._count_table is not None:  # It is quicker to cut than to count again.
+            taken._count_table = self._count_table.take(rows, axis=1)
+        return taken
 
     def take_raters(self, raters: Array) -> "Grid":
         return Grid(self._compact[raters], self.complete)
