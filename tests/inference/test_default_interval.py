@@ -35,9 +35,9 @@ def test_for_a_share_it_is_jeffreys_interval(n_items, misses):
 def test_coarseness_is_a_step_over_the_mean_distance(size, weights):
     apart = naive.distance(weights, range(size))
     mean = np.mean([apart(*pair) for pair in permutations(range(size), 2)])
-    assert make_distance(weights, Scale(np.arange(size))).coarseness() == close(
-        apart(0, 1) / mean
-    )
+    assert make_distance(weights, Scale(np.arange(size))).coarseness(
+        np.arange(size)
+    ) == close(apart(0, 1) / mean)
 
 
 @pytest.mark.parametrize(("n_items", "largest"), [(100, 30), (100, 500), (900, 100)])
@@ -126,3 +126,39 @@ def test_few_clusters_are_wider_than_t_but_not_by_much(rng):
             (found.ci_upper - found.ci_lower) / (plain.ci_upper - plain.ci_lower)
         )
     assert 1 < np.median(ratios) < 1.7
+
+
+def plain_limits(x, y):
+    """The percentile bootstrap of quadratic kappa."""
+    rows = np.random.default_rng(1).integers(len(x), size=(2000, len(x)))
+    a, b = x[rows], y[rows]
+    by_chance = a.var(1) + b.var(1) + (a.mean(1) - b.mean(1)) ** 2
+    return np.quantile(1 - ((a - b) ** 2).mean(1) / by_chance, [0.025, 0.975])
+
+
+def test_labels_that_nobody_used_do_not_lift_the_upper_limit(rng):
+    x, y = np.rint(rng.normal(7.5, 0.8, (2, 100))).clip(6, 9)
+    declared, seen = (
+        ska.bootstrap_ci("cohen", x, y, weights="quadratic", labels=labels, **MANY)
+        for labels in (range(1, 11), None)
+    )
+    assert declared.ci_upper == pytest.approx(seen.ci_upper, abs=0.003)
+    assert declared.ci_upper < plain_limits(x, y)[1] + 0.1
+    # A slip could still land on them.
+    assert declared.ci_lower < seen.ci_lower
+
+
+@pytest.mark.parametrize("with_gold", [False, True])
+def test_a_raters_row_takes_only_the_labels_of_their_items(with_gold, rng):
+    table = np.full((400, 6), np.nan)
+    table[:200, :3] = rng.integers(3, size=(200, 3))
+    table[200:, 3:] = rng.integers(12, size=(200, 3))
+    gold = np.append(rng.integers(3, size=200), rng.integers(12, size=200))
+    row = ska.rater_agreement(
+        "cohen", table, gold=gold if with_gold else None, weights="quadratic", **MANY
+    )[0]
+    others = gold[:200] if with_gold else table[:200, 1:3]
+    alone = ska.bootstrap_ci(
+        "cohen", others, table[:200, 0], weights="quadratic", **MANY
+    )
+    assert limits(row) == pytest.approx(limits(alone), abs=0.004)

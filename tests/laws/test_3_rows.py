@@ -108,6 +108,23 @@ def test_a_group_for_each_metric(case, rng):
     )
 
 
+@each_case(lambda case: case.takes_table and not case.coefficient.depends_on_scale)
+@pytest.mark.parametrize("beside_a_panel", [False, True])
+def test_a_group_with_few_of_the_labels_gets_its_own_interval(
+    case, beside_a_panel, rng
+):
+    few, many = (case.sample(rng, 40, case.n_raters, size) for size in (3, 9))
+    n_arguments = 2 if beside_a_panel and case.takes_panel else 1
+    both = list(map(np.concatenate, zip(few, many, strict=True)))[:n_arguments]
+    options = {"metrics": {"it": case.metric}, "n_resamples": 20_000, "random_state": 0}
+    table = ska.agreement_report(
+        *both, by=np.arange(80) // 40, **options | case.options
+    )
+    alone = ska.agreement_report(*few[:n_arguments], **options | case.options)["it"]
+    monte_carlo_error = 0.025 * (alone.ci_upper - alone.ci_lower)
+    assert limits(table[0, "it"]) == pytest.approx(limits(alone), abs=monte_carlo_error)
+
+
 @each_call("by")
 def test_a_group_in_each_function(call):
     def scores(rows, **more):

@@ -107,6 +107,7 @@ OTHERS = {
         "sums": "_ROUNDING_OF_SUMS",
     },
     "part of a method, so that another value gives other numbers": {
+        "added_items": "POOL_SIZE _MOST_DRAWS",
         "alt_test": "_MOST_CONSTANTS _PASS_MARK",
         "anova_with_gaps": "_HALF_WEIGHT",
         "base": "_COST_OF_RANKING",
@@ -134,7 +135,6 @@ OTHERS = {
         "simulated": """_ENOUGH_ITEMS _ENOUGH_OF_A_LABEL _MOST_RATINGS
             _ROUNDING_OF_SHARES""",
         "thin": "_FEW_SHARED _FEW_UNCOMMON _MOST_THIN _SMALL_PART",
-        "views": "POOL_SIZE _MOST_DRAWS",
     },
     "part of a check on input": {
         "adjudication": "_FEWEST_WITH_MORE _FEWEST_WITH_TWO",
