@@ -162,3 +162,17 @@ def test_a_raters_row_takes_only_the_labels_of_their_items(with_gold, rng):
         "cohen", others, table[:200, 0], weights="quadratic", **MANY
     )
     assert limits(row) == pytest.approx(limits(alone), abs=0.004)
+
+
+def test_a_clustered_difference_is_about_as_wide_as_t_on_the_clusters(rng):
+    ratios, groups = [], np.arange(1000) // 50
+    for _ in range(20):
+        truth = rng.integers(3, size=1000)
+        a, b = (np.where(rng.random(1000) < x, 3, truth) for x in (0.02, 0.04))
+        found = ska.bootstrap_difference(
+            "accuracy", truth, a, b, groups=groups, random_state=0
+        )
+        by_cluster = (1.0 * (a == truth) - (b == truth)).reshape(20, 50).mean(axis=1)
+        plain = stats.ttest_1samp(by_cluster, 0).confidence_interval()
+        ratios.append((found.ci_upper - found.ci_lower) / np.ptp(plain))
+    assert 1 <= np.median(ratios) < 1.15
