@@ -26,15 +26,18 @@ from sk_agreement._coefficients.sums import (
     width_of,
     without,
 )
-from sk_agreement._coefficients.tracing import linear, value_of
+from sk_agreement._coefficients.tracing import gradient, linear, trace, value_of
 from sk_agreement._data.indexing import ones
 from sk_agreement._types import Array, Matrix
 
 # Pairs share a definition while that gives at most this many totals for each cell, or
 # so few in all that a second definition would cost more than they do.
 _TOTALS_PER_CELL, _FEW_TOTALS = 8, 16_384
-# A pair's jackknife takes its totals once for each of its items, so they must be few.
-_MOST_TOTALS_LEFT_OUT = 32
+# A pair's jackknife takes its totals once for each of its items. Past this many totals
+# and this much work, the pairs are large, and so near their tangents.
+_MOST_TOTALS_LEFT_OUT, _MOST_WORK_LEFT_OUT = 128, 1 << 21
+# Totals per block: 2 MB, which stay in the processor's cache.
+_TOTALS_AT_ONCE = 1 << 18
 
 
 def in_batches(
@@ -151,21 +154,6 @@ class Batch:
         scores = itself.score(np.full(self._n_pairs, 2.0), own)
         return np.where(np.isfinite(scores), 0.0, np.nan)
 
-    @property
-    def can_leave_out(self) -> bool:
-        by_label = self.definition.left_out is not None
-        return by_label or self._width <= _MOST_TOTALS_LEFT_OUT
-
-    @np.errstate(divide="ignore", invalid="ignore")
-    def weight_of_silent_pairs(self, weights: Array) -> float:
-        """Of the pairs whose undefined score counts as 0."""
-        totals = (self.feature @ weights).reshape(-1, self._n_pairs)
-        # The number of items changes some scores, but not whether there is one.
-        is_undefined = ~np.isfinite(self._scores(np.full(self._n_pairs, 2.0), totals))
-        if not is_undefined.any():
-            return 0.0
-        return float(totals[-1] @ (is_undefined & (self._in_place_of_undefined == 0)))
-
     def _scores(self, n_items: Array, columns: Array) -> Array:
         return self.definition.score(n_items, [columns[slot] for slot in self._slots])
 
@@ -177,18 +165,42 @@ class Batch:
         met = sparse.csr_array(features[-n_pairs:].T).sorted_indices().tocoo()
         unit, pair = met.row.astype(np.intp), met.col.astype(np.intp)
         by_pair = totals.reshape(-1, n_pairs)
-        if self.definition.left_out is None:
-            rows = np.arange(self._width)[:, None] * n_pairs + pair
-            own = features[rows.ravel(), np.tile(unit, self._width)]
-            rest = without(by_pair[:-1, pair], np.reshape(own, rows.shape))
-            scores = self._scores(n_items[pair], rest)
-        else:
+        if self.definition.left_out is not None:
             scores = self._left_out_by_label(n, totals, features, unit, pair)
+        elif self._width <= max(_MOST_TOTALS_LEFT_OUT, _MOST_WORK_LEFT_OUT / len(pair)):
+            scores = self._left_out_in_full(n_items, by_pair, features, unit, pair)
+        else:
+            return self._along_the_tangent(n, totals, features)
         weight = by_pair[-1, pair]
         before = self._parts(self._scores(n_items, by_pair)[pair], weight, pair)
         after = self._parts(scores, excess(weight, met.data), pair)
         moves = np.subtract(after, before)
         return np.array([np.bincount(unit, x, met.shape[0]) for x in moves])
+
+    def _along_the_tangent(self, n: float, totals: Array, features: Matrix) -> Array:
+        with trace([totals]) as leaves:
+            slopes = [gradient(x, leaves)[0] for x in self.sums(np.array(n), *leaves)]
+        return -np.array([features.T @ slope for slope in slopes])
+
+    def _left_out_in_full(
+        self, n_items: Array, by_pair: Array, features: Matrix, unit: Array, pair: Array
+    ) -> Array:
+        """Each `pair`'s score without its `unit`, from all of the pair's totals."""
+        n_pairs = self._n_pairs
+        entries = sparse.coo_array(features[:-n_pairs])
+        entries.eliminate_zeros()
+        feature, its_pair = np.divmod(entries.row, n_pairs)
+        keys = entries.col.astype(np.intp) * n_pairs + its_pair
+        place = (unit * n_pairs + pair).searchsorted(keys)
+        own = sparse.csc_array(
+            (entries.data, (feature, place)), (self._width, len(pair))
+        )
+        scores, step = np.empty(len(pair)), _TOTALS_AT_ONCE // (self._width + 1) + 1
+        for start in range(0, len(pair), step):
+            at = slice(start, start + step)
+            rest = without(by_pair[:-1, pair[at]], own[:, at].toarray())
+            scores[at] = self._scores(n_items[pair[at]], rest)
+        return scores
 
     def _left_out_by_label(
         self, n: float, totals: Array, features: Matrix, unit: Array, pair: Array

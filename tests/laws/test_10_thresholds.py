@@ -267,6 +267,7 @@ TANGENTS = [
         "condensing._SIZE_FOR_TANGENT",
     ],
     ["rater_kappas._PAIRS_AT_ONCE", "seats._SEATS_AT_ONCE"],
+    ["pair_batches._MOST_TOTALS_LEFT_OUT", "pair_batches._MOST_WORK_LEFT_OUT"],
 ]
 
 

@@ -36,6 +36,7 @@ EXACT = {
     "layout._ROWS_AT_A_GLANCE": ONE_AND_ALL,
     "layout._ROWS_FOR_REPEATS": ONE_AND_ALL,
     "pair_batches._FEW_TOTALS": OFF_AND_ON,
+    "pair_batches._TOTALS_AT_ONCE": (200, HIGH),
     "pair_batches._TOTALS_PER_CELL": ONE_AND_ALL,
     "patterns._FEW_ITEMS": OFF_AND_ON,
     "patterns._KEYS_PER_PAIR": OFF_AND_ON,
@@ -77,6 +78,8 @@ CONDENSING = {
     "condensing._MOST_UNITS": OFF_AND_ON,
     "condensing._SIZE_FOR_BINS": OFF_AND_ON,
     "condensing._SIZE_FOR_TANGENT": OFF_AND_ON,
+    "pair_batches._MOST_TOTALS_LEFT_OUT": OFF_AND_ON,
+    "pair_batches._MOST_WORK_LEFT_OUT": (0, HIGH**2),
     "rater_kappas._PAIRS_AT_ONCE": (200, HIGH),
     "seats._SEATS_AT_ONCE": (200, HIGH),
 }
@@ -119,9 +122,7 @@ OTHERS = {
         "definitions": "_MANY_RARE_CLASSES",
         "interval": """SMALLEST_PVALUE _FEWEST_BEYOND _FURTHEST_QUANTILE
             _STEADY_QUANTILE""",
-        "mean_of_pairs": "_MOST_SILENT",
         "new_raters": "MOST_GROUPS _FEWEST_FREEDOM",
-        "pair_batches": "_MOST_TOTALS_LEFT_OUT",
         "permutation": """_COST_OF_A_TABLE _COST_OF_FITTING _FEWEST_SHUFFLES
             _MOST_SHUFFLES _WORK""",
         "planning": """_FIRST_SIZE _GUESSES _LARGEST_STUDY _N_ANALYTIC_STUDIES
@@ -132,9 +133,11 @@ OTHERS = {
         "refusals": """_LEAST_GAIN _MOST_CANDIDATES _MOST_ON_A_LINE _MOST_STEPS
             _STEPS_ON_SHORT_LISTS""",
         "report_metrics": "_LONGEST_SCALE",
+        "seating": "_LEAST_KEPT",
+        "seats": "SMALL_PART",
         "simulated": """_ENOUGH_ITEMS _ENOUGH_OF_A_LABEL _MOST_RATINGS
             _ROUNDING_OF_SHARES""",
-        "thin": "_FEW_SHARED _FEW_UNCOMMON _MOST_THIN _SMALL_PART",
+        "thin": "FEW_SHARED FEW_UNCOMMON MOST_THIN",
     },
     "part of a check on input": {
         "adjudication": "_FEWEST_WITH_MORE _FEWEST_WITH_TWO",

@@ -18,7 +18,8 @@ def with_gaps(rng, n_items, n_raters, **options):
     table = simulate(rng, n_items, n_raters + 1, **options)
     model, table = table[:, 0], table[:, 1:]
     # The first two rate everything, so that every item counts.
-    table[:, 2:][rng.random((n_items, n_raters - 2)) < 0.55] = np.nan
+    turn = rng.random((n_items, n_raters - 2)).argsort(axis=0)
+    table[:, 2:][turn < 0.55 * n_items] = np.nan
     return table, model
 
 
@@ -43,6 +44,9 @@ def test_a_function_s_interval_is_that_of_a_resampling_loop(rng):
 
 JACKKNIVES = [
     ("f1", {"average": "macro"}, partial(metrics.f1_score, average="macro")),
+    ("cohen", {}, metrics.cohen_kappa_score),
+    ("pearson", {}, stats.pearsonr),
+    ("spearman", {}, stats.spearmanr),
 ]
 
 
@@ -90,3 +94,28 @@ def test_a_pair_that_shares_most_of_a_small_study_is_not_thin():
     model = np.array([1, 3, 2, 4, 6, 5, 7, 8])
     expected = in_each_seat(stats.pearsonr, table, model)
     assert scores_of(table, model, "pearson") == close(expected)
+
+
+def test_a_large_pair_s_jackknife_follows_its_tangent(rng):
+    table, model = with_gaps(rng, 600, 3)
+    model = model + rng.random(600)
+
+    def found(most):
+        names = "_MOST_TOTALS_LEFT_OUT", "_MOST_WORK_LEFT_OUT"
+        with forced({f"pair_batches.{name}": most for name in names}):
+            (row,) = ska.compare_to_annotators(
+                table, model, metric="spearman", random_state=0
+            ).values()
+        return row.ci_lower, row.ci_upper, row.difference_ci_lower
+
+    assert found(0) == pytest.approx(found(10**9), abs=0.003)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "method"), [(0, "bayesian"), (1, "bayesian+jackknife")]
+)
+def test_only_small_pairs_cost_kappa_a_jackknife(gaps, method, rng):
+    table = simulate(rng, 200, 4)
+    table[: 150 * gaps, 1] = np.nan
+    found = ska.compare_to_annotators(table[:, 1:], table[:, 0], metric="cohen")
+    assert found._estimates[0].method == method

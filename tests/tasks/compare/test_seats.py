@@ -1,6 +1,7 @@
 """A model in each annotator's seat, against a loop over SciPy and scikit-learn."""
 
 import tracemalloc
+from contextlib import nullcontext
 from functools import partial
 from itertools import permutations
 
@@ -168,13 +169,13 @@ def test_a_thin_crowd_refuses_what_pooling_would_mislead(metric, options, rng):
         (table[:, :, None] == np.arange(1, 6)).sum(axis=1), labels=range(1, 6)
     )
     for thin in (table, counts):
-        with pytest.raises(ValueError, match=r"pair of annotators.*'krippendorff'"):
+        with pytest.raises(ValueError, match=r"pair of.*'krippendorff'") as said:
             scores_of(thin, model, metric, **options)
+        assert "accuracy" not in str(said.value)
         for remedy, own in [
             ("krippendorff", {"level": "ordinal"}),
             ("krippendorff", {"level": "interval"}),
             ("fleiss", {}),
-            ("accuracy", {}),
         ]:
             assert np.isfinite(scores_of(thin, model, remedy, **own)).all()
 
@@ -192,12 +193,58 @@ def test_a_thin_crowd_pools_the_rest_and_says_so(metric, options, rng):
     assert found["model"].score == close(pooled.score)
 
 
-def test_pairs_who_seldom_meet_a_rare_label_are_thin(rng):
+def test_pairs_who_seldom_meet_a_rare_label(rng):
     """Pairs share 25 items each, but hardly one positive."""
     table = (rng.random((1000, 1)) < 0.05) ^ (rng.random((1000, 16)) < 0.01)
     table = np.where(rng.random((1000, 16)).argsort(axis=1) < 3, table, np.nan)
+    model = np.nanmax(table, axis=1)
+    with one_warning(UserWarning, "outside the commonest label. That biases"):
+        assert np.isfinite(scores_of(table, model, "cohen")).all()
+    with one_warning(UserWarning, "so they are pooled"):
+        scores_of(table, model, "f1", average="macro")
     with pytest.raises(ValueError, match="outside the commonest label"):
-        scores_of(table, np.nanmax(table, axis=1), "cohen")
+        scores_of(table, model, metrics.jaccard_score)
+
+
+@pytest.mark.parametrize("metric", ["pearson", stats.pearsonr])
+@pytest.mark.parametrize(("n_light", "kept"), [(1, None), (12, "74%")])
+def test_thin_pairs_are_left_out_on_both_sides(metric, n_light, kept, rng):
+    """Each light annotator shares 7 items with A, which nobody else rated."""
+    busy = simulate(rng, 80 + 7 * n_light, 5)
+    model, light = busy[:, 0], np.full((len(busy), n_light), np.nan)
+    light[80 + np.arange(7 * n_light), np.arange(n_light).repeat(7)] = busy[80:, 4]
+    busy[80:, 2:] = np.nan
+    with one_warning(UserWarning, f"rests on {kept}") if kept else nullcontext():
+        (row,) = ska.compare_to_annotators(
+            np.c_[busy[:, 1:4], light], model, metric=metric, method=None
+        ).values()
+    expected = in_each_seat(stats.pearsonr, busy[:80, 1:4], model[:80])
+    assert [row.score, row.human_score, row.n_items] == close([*expected, 80])
+
+
+def test_rare_classes_are_counted_at_the_size_of_a_pair(rng):
+    shares = [0.3, 0.3, 0.3, 0.07, 0.03]
+    table = np.where(
+        rng.random((1200, 16)) < 0.8,
+        rng.choice(5, (1200, 1), p=shares),
+        rng.choice(5, (1200, 16), p=shares),
+    )
+    model, table = table[:, 0], table[:, 1:]
+    options = {"metric": "f1", "average": "macro"}
+    assert "test sets" not in ska.compare_to_annotators(table, model, **options).title
+    table = np.where(rng.random(table.shape).argsort(axis=1) < 3, table, np.nan)
+    with one_warning(UserWarning, "typical pair"):
+        assert "test sets" in ska.compare_to_annotators(table, model, **options).title
+
+
+@pytest.mark.parametrize(("metric", "answer"), [("precision", 0), ("npv", 1)])
+def test_a_model_that_never_gives_the_label(metric, answer, rng):
+    table = simulate(rng, 200, 3, n_labels=2) - 1
+    with one_warning(UserWarning, "'quiet' never gives the label"):
+        (row,) = ska.compare_to_annotators(
+            table, {"quiet": np.full(200, answer)}, metric=metric
+        ).values()
+    assert row.ci_lower == row.score == 0 < row.ci_upper
 
 
 def test_a_thin_group_loses_only_its_own_rows(rng):
@@ -267,7 +314,10 @@ def test_a_correlation_with_a_thin_crowd_pools_it(rng):
     table, model = crowd(rng, 60)
     item, worker = np.nonzero(table == table)
     expected = stats.pearsonr(table[item, worker], model[item])[0]
-    assert ska.bootstrap_ci("pearson", table, model).score == close(expected)
+    with one_warning(UserWarning, "pools them"):
+        assert ska.bootstrap_ci("pearson", table, model).score == close(expected)
+    with one_warning(UserWarning, "pools them"):
+        ska.intraclass_correlation_score(table, model, form="C,1")
 
 
 @pytest.mark.parametrize("others", [[], ["cohen"]])
