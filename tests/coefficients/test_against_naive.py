@@ -46,9 +46,14 @@ def has_weighted_formula(case):
 def test_ragged_tables(case, data, labels):
     table = data.draw(tables(case))
     labels = labels or labels_if_unshared(table)
-    expected = naive.score(case.name, table, labels, **case.options)
     with undefined_allowed():
-        assert case(table, labels=labels) == close(expected)
+        try:
+            expected = naive.score(case.name, table, labels, **case.options)
+        except naive.NoErrorLeft:
+            with pytest.raises(ValueError, match="cannot be estimated"):
+                case(table, labels=labels)
+        else:
+            assert case(table, labels=labels) == close(expected)
 
 
 @each_metric(lambda case: case.any_labels and has_weighted_formula(case))

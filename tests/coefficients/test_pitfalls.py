@@ -189,7 +189,8 @@ def test_single_rating_item(case):
     assert (alpha(table), fleiss(table)) == close((4 / 9, 1 / 3))
     assert fleiss(table, chance_from="all") == close(31 / 63)
     with_it, without = (case(t, labels=[0, 1, 2]) for t in (table, table[:3]))
-    assert (with_it != close(without)) == ("chance_from" in case.options)
+    is_two_way = case.name == "icc" and case.options.get("form", "A")[0] != "1"
+    assert (with_it != close(without)) == (is_two_way or "chance_from" in case.options)
 
 
 @each_metric()

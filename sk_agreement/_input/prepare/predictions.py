@@ -109,17 +109,20 @@ def _skipped_items(
     )
 
 
-def check_gaps_of_raters(ratings: Ratings, missing: Missing) -> None:
+def without_gaps_of_raters(ratings: Ratings, missing: Missing) -> Ratings:
     """Without a prediction, gaps count as each metric has it, which is "auto"."""
     codes = ratings.codes
-    if codes.complete or (missing == "drop" and codes.n_raters <= 2):
-        return
+    if codes.complete:
+        return ratings
+    if missing == "drop" and codes.n_raters <= 2:
+        return ratings.keep(codes.sizes == 2)
     if n_gaps := (codes.sizes < codes.n_raters) @ ratings.counts:
         raise ValueError(
             f"missing is {missing!r}, and ratings are missing for "
             f"{plural(n_gaps, 'item')}. Leave the option out to use the ratings that "
             "there are, or pass the truth and the prediction as two arrays."
         )
+    return ratings
 
 
 def require_shared_items(ratings: Ratings) -> None:

@@ -1,0 +1,61 @@
+"""The ICC where raters share the work unevenly, and its intervals for new raters."""
+
+import json
+
+import numpy as np
+import pytest
+
+import sk_agreement as ska
+from tests import naive
+from tests.laws.thresholds import forced
+from tests.support import SHARED, as_lists, close, needs_shared
+
+
+def variances(x):
+    """Of the items, the raters and the error, in a complete table."""
+    (n, k), rest = x.shape, x - x.mean(0) - x.mean(1)[:, None] + x.mean()
+    error = (rest**2).sum() / ((n - 1) * (k - 1))
+    return x.mean(1).var(ddof=1) - error / k, x.mean(0).var(ddof=1) - error / n, error
+
+
+def measured(rng, n_items, biases, error=1.5):
+    noise = rng.normal(0, error, (n_items, len(biases)))
+    return rng.normal(50, 6, (n_items, 1)) + np.array(biases) + noise
+
+
+@pytest.mark.parametrize("biases", [[6, 0, 0], [0, 3, -3], [2, 0], [9, *[0] * 59]])
+def test_subjects_measured_once_say_nothing_of_the_raters(biases, rng):
+    table = measured(rng, 300, biases)
+    table[30:, 1:] = np.nan
+    _, rater, error = variances(table[:30])
+    report = ska.icc_report(table, method=None)
+    assert [report.variances[x] for x in ("rater", "error")] == close([rater, error])
+    assert report["A,1"].n_items == 300
+
+
+def test_retesting_only_high_scorers_does_not_narrow_the_subjects(rng):
+    table = measured(rng, 2000, [0, 0])
+    is_retested = table[:, 0] > 55
+    table[~is_retested, 1] = np.nan
+    score = ska.intraclass_correlation_score(table)
+    assert score == pytest.approx(36 / (36 + 1.5**2), abs=0.01)
+    dropped = ska.analytic_ci("icc", *table.T, missing="drop")
+    assert dropped.score == close(naive.score("icc", table[is_retested].tolist()))
+
+
+def test_a_very_large_crowd_takes_the_mean_over_pairs(rng):
+    table = measured(rng, 40, [3, 0, -1, 2])
+    table[:, 1:][rng.random((40, 3)) < 0.7] = np.nan
+    with forced({"anova_with_gaps._MOST_FOR_REML": 3}):
+        score = ska.intraclass_correlation_score(table)
+    assert score == close(naive.icc_with_gaps(as_lists(table, float), "A,1", 3))
+
+
+@needs_shared
+def test_near_lme4():
+    cases = json.loads((SHARED / "reference/icc_lme4.json").read_text("utf-8"))["cases"]
+    for case in cases:
+        theirs = case["lme4"]["item"] / sum(case["lme4"].values())
+        assert ska.intraclass_correlation_score(case["ratings"]) == pytest.approx(
+            theirs, abs=0.08 if case["design"] == "tiny" else 0.052
+        )
