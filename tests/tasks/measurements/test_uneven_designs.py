@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import sk_agreement as ska
 from tests import naive
@@ -59,3 +60,21 @@ def test_near_lme4():
         assert ska.intraclass_correlation_score(case["ratings"]) == pytest.approx(
             theirs, abs=0.08 if case["design"] == "tiny" else 0.052
         )
+
+
+def test_plain_error_keeps_the_icc_of_new_raters_below_one(rng):
+    table = measured(rng, 40, [0, 1.2, -1.8, 0.6], error=1.8)
+    item, _, error = variances(table)
+    # Generous: no bias at all, the items at their 99.9% point, and half the error.
+    item = (item + error / 4) * 39 / stats.chi2.ppf(0.001, 39)
+    row = ska.icc_report(table, rater_effects="random", random_state=0)["A,1"]
+    assert row.score < row.ci_upper <= item / (item + error / 2)
+
+
+def test_the_sem_of_new_raters_covers(rng):
+    held = []
+    for _ in range(100):
+        table = measured(rng, 40, rng.normal(0, 1.5, 3))
+        row = ska.icc_report(table, rater_effects="random", n_resamples=20)["A,1"]
+        held.append(row["sem_lower"] <= np.hypot(1.5, 1.5) <= row["sem_upper"])
+    assert np.mean(held) >= 0.92
