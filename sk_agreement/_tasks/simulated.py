@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, special
 
 from sk_agreement._coefficients.base import Coefficient
 from sk_agreement._coefficients.formulas.intraclass import spearman_brown
@@ -29,14 +29,16 @@ _ROUNDING_OF_SHARES = 0.02
 class Population(NamedTuple):
     """Raters whose ratings of one item have this `correlation`.
 
-    With `shares` they give the item's true label or else guess by those shares, and
-    without they measure with normal errors.
+    They measure with normal errors. With `shares` of labels that are `ordered`, they
+    then give the grade that this falls in, and so miss by near steps. Other labels they
+    either get right, or guess by those shares.
     """
 
     n_raters: int
     correlation: float
     scale: Scale
     shares: Array | None
+    ordered: bool
 
     @property
     def enough_items(self) -> int:
@@ -52,18 +54,42 @@ class Population(NamedTuple):
         """Under one seed, a larger study starts with the items of a smaller one."""
         size, raters = self.n_raters, range(self.n_raters)
         if self.shares is None:
-            truth, *errors = generator.normal(size=(n_items, 1 + size)).T
-            values = np.sqrt(self.correlation) * truth + np.sqrt(
-                1 - self.correlation
-            ) * np.array(errors)
+            values = self._measurements(n_items, generator)
             labels, codes = np.unique(values.ravel(), return_inverse=True)
             return Ratings(Grid(codes.reshape(size, -1), True), Scale(labels), raters)
-        points = generator.random((n_items, 1 + 2 * size)).T
-        drawn = self.shares.cumsum()[:-1].searchsorted(points[: 1 + size])
-        codes = np.where(
-            points[1 + size :] < np.sqrt(self.correlation), drawn[0], drawn[1:]
-        )
+        if self.ordered:
+            codes = _cuts(self.shares).searchsorted(
+                self._measurements(n_items, generator)
+            )
+        else:
+            points = generator.random((n_items, 1 + 2 * size)).T
+            drawn = self.shares.cumsum()[:-1].searchsorted(points[: 1 + size])
+            is_right = points[1 + size :] < np.sqrt(self.correlation)
+            codes = np.where(is_right, drawn[0], drawn[1:])
         return tally(Ratings(Grid(codes, True), self.scale, raters))
+
+    def _measurements(self, n_items: int, generator: np.random.Generator) -> Array:
+        truth, *errors = generator.normal(size=(n_items, 1 + self.n_raters)).T
+        signal, noise = np.sqrt([self.correlation, 1 - self.correlation])
+        return np.asarray(signal * truth + noise * np.array(errors))
+
+
+def _cuts(shares: Array) -> Array:
+    """Where the grades meet on a standard normal scale."""
+    return np.asarray(special.ndtri(shares.cumsum()[:-1].clip(max=1)))
+
+
+def _cross_tabulation(shares: Array, correlation: float, ordered: bool) -> Array:
+    """Of two raters of a `Population`, as shares of the items."""
+    if not ordered or correlation == 1:
+        by_chance = np.outer(shares, shares)
+        return np.asarray(by_chance + correlation * (np.diag(shares) - by_chance))
+    # Given an item's true value, the raters are independent.
+    truth = np.linspace(-6, 6, 2001)[:, None]
+    margins = _cuts(shares) - np.sqrt(correlation) * truth
+    below = special.ndtr(margins / np.sqrt(1 - correlation))
+    given, density = np.diff(below, prepend=0, append=1), np.exp(-truth * truth / 2)
+    return np.asarray(given.T @ (given * density) / density.sum())
 
 
 def reaching(
@@ -78,13 +104,12 @@ def reaching(
         Grid(np.zeros((n_raters, 1), np.intp), True), scale, range(n_raters)
     )
     single, size = coefficient.of_one_rating(panel)
+    ordered = coefficient.use(None).order is not None
 
     def score_at(correlation: float) -> float:
         if shares is None:
             return float(spearman_brown(correlation, size))
-        table = correlation * np.diag(shares) + (1 - correlation) * np.outer(
-            shares, shares
-        )
+        table = _cross_tabulation(shares, correlation, ordered)
         pairs = Ratings(
             Grid(np.nonzero(table), True),
             scale,
@@ -104,7 +129,7 @@ def reaching(
         if expected <= by_chance
         else optimize.brentq(lambda x: score_at(x) - expected, 0, 1)
     )
-    return Population(n_raters, correlation, scale, shares)
+    return Population(n_raters, correlation, scale, shares, ordered)
 
 
 def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array]:

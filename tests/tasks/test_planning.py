@@ -6,7 +6,7 @@ from scipy import stats
 
 import sk_agreement as ska
 from tests.inference.test_intervals import measurements
-from tests.support import simulate
+from tests.support import limits, simulate
 
 
 def test_required_items_reach_the_width(rng):
@@ -117,3 +117,28 @@ def test_an_analytic_plan_is_near_bonetts():
         random_state=0,
     )
     assert bonett <= found <= 1.12 * bonett
+
+
+@pytest.mark.parametrize(
+    ("metric", "options"),
+    [("cohen", {"weights": "quadratic"}), ("krippendorff", {"level": "ordinal"})],
+)
+def test_graders_who_miss_by_near_steps(metric, options, rng):
+    shares = np.array([0.1, 0.2, 0.4, 0.2, 0.1])
+    cuts = stats.norm.ppf(shares.cumsum()[:-1])
+
+    def study(n_items):
+        latent = rng.multivariate_normal([0, 0], [[1, 0.77], [0.77, 1]], n_items)
+        return ska.bootstrap_ci(metric, cuts.searchsorted(latent), **options)
+
+    expected = study(200_000).score
+    n_items = ska.required_items(
+        metric,
+        width=0.2,
+        expected=expected,
+        prevalence=shares,
+        random_state=0,
+        **options,
+    )
+    widths = [np.ptp(limits(study(n_items))) for _ in range(60)]
+    assert np.median(widths) == pytest.approx(0.2, rel=0.07)
