@@ -34,6 +34,13 @@ def test_subjects_measured_once_say_nothing_of_the_raters(biases, rng):
     assert report["A,1"].n_items == 300
 
 
+def test_a_main_rater_s_bias_does_not_pass_for_the_subjects_variance(rng):
+    table = measured(rng, 1000, [25, *[0] * 29])
+    table[100:, 1:] = np.nan
+    found = ska.icc_report(table, method=None).variances["item"]
+    assert found == pytest.approx(table[:, 0].var(ddof=1) - 1.5**2, rel=0.05)
+
+
 def test_retesting_only_high_scorers_does_not_narrow_the_subjects(rng):
     table = measured(rng, 2000, [0, 0])
     is_retested = table[:, 0] > 55
