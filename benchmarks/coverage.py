@@ -16,17 +16,21 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks import (
+    design_populations,
     measurement_populations,
     model_populations,
     panel_populations,
     populations,
     rater_populations,
     real_populations,
+    swapping,
 )
 from benchmarks.timing import print_header, print_row, verdict
 
 METHODS = ("auto", "percentile")
 FLOOR = 0.92
+# No test could be expected to find a smaller difference.
+NO_DIFFERENCE = 0.02
 # By family: the least mean and worst coverage, and the most median relative width.
 TARGETS = {
     "real ratings": (0.95, 0.88, None),
@@ -73,7 +77,17 @@ TARGETS = {
     "SD and repeatability, t5": (0.90, 0.90, None),
     "these raters, asked for": (0.91, 0.91, None),
     "SEM": (0.92, 0.92, None),
+    "SEM, new raters": (0.92, 0.92, None),
+    "part of a declared scale": (0.95, 0.92, 1.3),
+    "by groups with different ranges": (0.95, 0.92, 1.3),
+    "clustered differences, equal models": (0.94, 0.94, None),
+    **{f"ICC, a main rater among {k}": (0.92, 0.92, None) for k in (3, 10, 60)},
+    "large crowds": (0.92, 0.92, None),
+    "heavy-tailed crowds": (0.92, 0.92, None),
 }
+# By family: the most power that a setting may lose to a permutation test, and its bias.
+MOST_POWER_LOST = {"clustered differences": 0.10}
+MOST_BIAS = {f"ICC, a main rater among {k}": 0.02 for k in (3, 10, 60)}
 
 
 class Finding(NamedTuple):
@@ -87,6 +101,8 @@ class Finding(NamedTuple):
     interval_score: float
     # How often the interval leaves out zero, for a difference that is not zero.
     power: float
+    # The same for a permutation test, where there are two models.
+    power_of_swaps: float
     bias: float
     # The share of samples that were refused, or had no score.
     skipped: float
@@ -100,6 +116,7 @@ def all_settings():
         *model_populations.settings(),
         *panel_populations.settings(),
         *measurement_populations.settings(),
+        *design_populations.settings(),
     ]
 
 
@@ -122,9 +139,13 @@ def study(setting, methods=METHODS, runs=600, seed=0):
     is_difference = setting.against_humans or len(setting.models) == 2
     found = {m: [] for m in methods if not (is_difference and m == "analytic")}
     with warnings.catch_warnings(action="ignore"):
-        truth = setting.truth()
+        truth, told_apart = setting.truth(), []
+        is_real = is_difference and abs(truth) > NO_DIFFERENCE
         for run in range(runs):
             sample = setting.draw(rng)
+            if is_real and swapping.can_swap(setting):
+                own = np.random.default_rng(run)
+                told_apart.append(swapping.tells_apart(setting, sample, own))
             for method, rows in found.items():
                 # A tiny sample may leave an interval without two units to resample.
                 # Such samples are counted, so that no refusal passes for coverage.
@@ -133,27 +154,27 @@ def study(setting, methods=METHODS, runs=600, seed=0):
                         setting.estimate(sample, method=method, random_state=run)
                     )
         return {
-            m: _finding(np.reshape(rows, (-1, 3)), truth, is_difference, runs)
+            m: _finding(np.reshape(rows, (-1, 3)), truth, is_real, told_apart, runs)
             for m, rows in found.items()
         }
 
 
-def _finding(rows, truth, is_difference, runs):
+def _finding(rows, truth, real_difference, told_apart, runs):
     score, lower, upper = rows[~np.isnan(rows[:, 0])].T
     if not len(score):
-        return Finding(0, np.nan, np.nan, np.nan, np.nan, 1)
+        return Finding(0, *[np.nan] * 5, 1)
     low, high = np.quantile(score - truth, [0.025, 0.975])
 
     def winkler(lower, upper):
         missed_by = np.maximum(lower - truth, 0) + np.maximum(truth - upper, 0)
         return np.nanmean(upper - lower + 2 / 0.05 * missed_by)
 
-    real_difference = is_difference and abs(truth) > 0.02
     return Finding(
         np.mean((lower <= truth) & (truth <= upper)),
         np.nanmedian(upper - lower) / (high - low),
         winkler(lower, upper) / winkler(score - high, score - low),
         np.mean(lower > 0 if truth > 0 else upper < 0) if real_difference else np.nan,
+        np.mean(told_apart) if told_apart else np.nan,
         score.mean() - truth,
         1 - len(score) / runs,
     )
@@ -166,23 +187,27 @@ def _print_family(name, results, methods):
         own = [result[method].coverage for result in results if method in result]
         return f"{np.mean(own):.3f} / {min(own):.3f}" if own else ""
 
-    coverage, width, interval_score, power, _, skipped = np.transpose(
+    coverage, width, interval_score, power, of_swaps, bias, skipped = np.transpose(
         [r["auto"] for r in results]
     )
-    power = power[power == power]
+    is_paired = of_swaps == of_swaps
+    powers = [x[is_paired] for x in (power, of_swaps)] if is_paired.any() else [power]
+    powers = [x[x == x] for x in powers]
     mean, worst, widest = TARGETS.get(name, (None,) * 3)
     met = (
         coverage.mean() >= (mean or 0)
         and coverage.min() >= (worst or 0)
         and np.median(width) <= (widest or np.inf)
+        and not (of_swaps - power > MOST_POWER_LOST.get(name, 1)).any()
+        and not (np.abs(bias) > MOST_BIAS.get(name, np.inf)).any()
     )
     print_row(
         name,
         len(results),
         shares("auto"),
-        f"{np.median(width):.2f}",
+        f"{np.median(width):.2f} / {width.max():.2f}",
         f"{np.median(interval_score):.2f}",
-        f"{power.mean():.2f}" if len(power) else "",
+        " / ".join(f"{own.mean():.2f}" for own in powers if len(own)),
         f"{skipped.max():.3f}" if skipped.any() else "",
         *map(shares, methods[1:]),
         verdict(met),
@@ -225,7 +250,8 @@ def main():
         print(*(f"{x:6.3f}" for x in result["auto"]), setting, flush=True)
 
     print(
-        "\nMean / worst coverage; median width and interval score over the oracle's\n"
+        "\nMean / worst coverage; median / worst width, and median interval score, "
+        "over the oracle's; power / a permutation test's\n"
     )
     print_header(
         "Family",
