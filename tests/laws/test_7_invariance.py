@@ -39,7 +39,7 @@ def test_the_order_of_the_items(case, rng):
 
 HAVE_A_TRUTH = {"precision", "recall", "sensitivity", "specificity", "npv"}
 HAVE_A_TRUTH |= {"balanced_accuracy"}
-OF_RANKS = {"spearman", "kendall"}
+OF_RANKS = {"spearman", "kendall", "kendall_tau"}
 ON_A_LINE = {"ac2", "weighted_agreement", "icc", "concordance", "pearson", *OF_RANKS}
 
 

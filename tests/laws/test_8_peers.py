@@ -50,6 +50,7 @@ PEERS = [
     ("npv", {"pos_label": 1}, of_the_negatives(metrics.precision_score)),
     ("pearson", {}, on_repeated_items(stats.pearsonr)),
     ("spearman", {}, on_repeated_items(stats.spearmanr)),
+    ("kendall_tau", {}, on_repeated_items(stats.kendalltau)),
     *(
         ("cohen", {"weights": weights}, metrics.cohen_kappa_score)
         for weights in (None, "linear", "quadratic")

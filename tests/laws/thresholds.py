@@ -22,6 +22,7 @@ EXACT = {
     "codes.FEW_RATERS": OFF_AND_ON,
     "codes._CELLS_PER_RATING": OFF_AND_ON,
     "codes._SMALL_TABLE": OFF_AND_ON,
+    "concordance._FEW_ROWS": OFF_AND_ON,
     "condensing.MANY_FEATURES": OFF_AND_ON,
     "continuous._FEWEST_ITEMS": OFF_AND_ON,
     "continuous._MOST_RATERS": OFF_AND_ON,

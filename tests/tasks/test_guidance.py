@@ -26,7 +26,7 @@ TABLE = np.c_[A, B]
         ("qwk", "'cohen' with weights='quadratic'"),
         ("f1_macro", "'f1' with average='macro'"),
         ("weighted-recall", "'recall' with average='weighted'"),
-        ("kendall_tau", "the function scipy.stats.kendalltau"),
+        ("tau", "'kendall_tau'"),
     ],
 )
 def test_an_unknown_name_suggests_the_nearest(name, suggested):

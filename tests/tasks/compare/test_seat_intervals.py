@@ -47,6 +47,7 @@ JACKKNIVES = [
     ("cohen", {}, metrics.cohen_kappa_score),
     ("pearson", {}, stats.pearsonr),
     ("spearman", {}, stats.spearmanr),
+    ("kendall_tau", {}, stats.kendalltau),
 ]
 
 

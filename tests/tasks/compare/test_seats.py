@@ -27,6 +27,7 @@ from tests.support import (
 PEERS = [
     ("pearson", {}, stats.pearsonr),
     ("spearman", {}, stats.spearmanr),
+    ("kendall_tau", {}, stats.kendalltau),
     ("cohen", {}, metrics.cohen_kappa_score),
     ("conger", {}, metrics.cohen_kappa_score),
     ("light", {}, metrics.cohen_kappa_score),
