@@ -23,7 +23,7 @@ def test_the_null_distribution_holds_every_shuffle_and_nothing_else(case):
         )
         for order in permutations(second[:4])
     ]
-    if "chance_from" in case.options:
+    if "chance_from" in case.options or case.name == "icc":
         # The first rater's lone rating counts, so it is shuffled too.
         exact = [
             naive.score(
