@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import Ridge
-from sklearn.metrics import mean_absolute_error
+from sklearn.metrics import mean_squared_error
 
 import sk_agreement as ska
 from benchmarks import samples
@@ -169,7 +169,7 @@ JOBS = [
         "A function of scikit-learn's, its interval",
         USUAL,
         "",
-        lambda s: interval(mean_absolute_error, s.pair[0], s.scores),
+        lambda s: interval(mean_squared_error, s.pair[0], s.scores),
     ),
     (
         "Soft labels' interval",

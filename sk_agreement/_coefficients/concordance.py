@@ -18,7 +18,7 @@ def concordance(first: Array, second: Array) -> Callable[[Array], Array]:
     x, y = sorted(ranks, key=np.max)
     if len(x) <= _FEW_ROWS:
         signs = np.sign((x[:, None] - x) * (y[:, None] - y), dtype=float)
-        return signs.__matmul__
+        return lambda weights: np.asarray(signs @ weights)
     # In this order y rises. Rows that tie in y then pass for concordant, as x rises.
     keys = y * (x.max() + 1) + x
     order = np.argsort(keys)
@@ -43,7 +43,8 @@ def _below_and_tied(x: Array, weights: Array) -> tuple[Array, Array]:
     The rows are split by each bit of x in turn, from the highest, as in a radix sort.
     Two rows part at just one bit, and there the one that has it is the higher.
     """
-    rows, below = np.arange(len(x)), np.zeros(weights.shape)
+    rows: Array = np.arange(len(x))
+    below: Array = np.zeros(weights.shape)
     for bit in reversed(range(int(x.max()).bit_length())):
         is_high = (x & (1 << bit)) > 0
         low, high = np.flatnonzero(~is_high), np.flatnonzero(is_high)

@@ -11,7 +11,7 @@ from sk_agreement._common import listed, shown
 from sk_agreement._data.ratings import Table
 from sk_agreement._displays import canvas
 from sk_agreement._results.formatting import as_text
-from sk_agreement._results.table import AgreementTable
+from sk_agreement._results.table import ESTIMATED, AgreementTable
 from sk_agreement._tasks.report import agreement_report
 from sk_agreement._types import Array, Id, PerItem, Raw
 
@@ -94,8 +94,9 @@ class AgreementDisplay:
         table : AgreementTable
             With the columns `score`, `ci_lower` and `ci_upper`.
         sort_by : str, optional
-            A column to order the rows by, highest first. With "ci_upper", the rows
-            at the bottom are the clearly weak ones, not just the uncertain ones.
+            A column to order the rows by: highest first, but a loss lowest first. With
+            "ci_upper" (for a loss, "ci_lower"), the rows at the bottom are the clearly
+            weak ones, not just the uncertain ones.
         ax : matplotlib Axes, optional
             Where to draw. By default a new figure, sized to fit.
 
@@ -124,7 +125,11 @@ class AgreementDisplay:
             )
         order = np.arange(len(table))
         if sort_by is not None:
-            order = np.argsort(-np.array(table.column(sort_by), float), kind="stable")
+            are_losses = [name.is_loss for name in table._names] or table._is_loss
+            sign = np.where(are_losses, 1, -1) if sort_by in ESTIMATED else -1
+            order = np.argsort(
+                sign * np.array(table.column(sort_by), float), kind="stable"
+            )
         elif table.key_columns == ("model",) and "rank" in table.columns:
             order = np.argsort(table.column("rank"), kind="stable")
         keys = table._key_labels(shared=len(table.key_columns) > 1)

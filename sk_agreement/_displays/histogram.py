@@ -10,6 +10,7 @@ from sk_agreement._displays import canvas
 from sk_agreement._results.estimate import Estimate
 from sk_agreement._results.rounding import pvalue_statement
 from sk_agreement._results.significance import PermutationResult
+from sk_agreement._results.table import LOWER_IS_BETTER
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,8 +90,11 @@ class ResamplingDisplay:
         >>> ResamplingDisplay.from_result(estimate).title
         'Bootstrap replicates (bayesian, 95% interval)'
         """
+        note = f"; {LOWER_IS_BETTER}" if getattr(result, "_is_loss", False) else ""
         if isinstance(result, PermutationResult):
-            title = f"Scores of shuffled ratings ({pvalue_statement(result.pvalue)})"
+            title = (
+                f"Scores of shuffled ratings ({pvalue_statement(result.pvalue)}){note}"
+            )
             return cls(result.null_distribution, result.score, title=title).plot(ax)
         if not isinstance(result, Estimate) or result.distribution is None:
             raise ValueError(
@@ -98,7 +102,7 @@ class ResamplingDisplay:
                 f"permutation test, but got {shown(result)}. Use bootstrap_ci."
             )
         level = f"{100 * result.confidence_level:g}%"
-        title = f"Bootstrap replicates ({result.method}, {level} interval)"
+        title = f"Bootstrap replicates ({result.method}, {level} interval){note}"
         limits = result.ci_lower, result.ci_upper
         return cls(result.distribution, result.score, limits=limits, title=title).plot(
             ax

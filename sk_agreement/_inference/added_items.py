@@ -12,7 +12,7 @@ from sk_agreement._data.codes import Entries
 from sk_agreement._data.consensus import plurality
 from sk_agreement._data.indexing import count_keys, offsets, ranges
 from sk_agreement._data.ratings import Ratings
-from sk_agreement._data.scale import Scale
+from sk_agreement._data.scale import LONGEST_SCALE, Scale
 from sk_agreement._inference.views import Addition, View
 from sk_agreement._types import Array
 
@@ -50,6 +50,12 @@ def pool_of(
     if len(upper) < len(lower):
         of_upper = distance.coarseness(upper, coefficient.on_ranks)
     return Pool(items, (of_lower, of_upper), len(lower))
+
+
+def are_measurements(patterns: Ratings) -> bool:
+    """Whether the labels are too many for grades, or else hardly repeat."""
+    totals = patterns.label_totals(patterns.counts)
+    return bool(np.count_nonzero(totals) > min(LONGEST_SCALE, totals.sum() / 2))
 
 
 def _labels_to_add(

@@ -21,9 +21,11 @@ class MetricOnParts:
     """One metric's scores on the parts of some ratings: their groups, and models."""
 
     def __init__(self, metric: AnyMetric, ratings: Ratings, settings: Settings) -> None:
-        self.metric, self.ratings = metric, ratings
         if isinstance(metric, Metric):
             check_rater_effects(ratings, settings)
+            coefficient = metric.coefficient.for_models_on(ratings.scale)
+            metric = metric._replace(coefficient=coefficient)
+        self.metric, self.ratings = metric, ratings
 
     @cached_property
     def distance(self) -> Distance | None:

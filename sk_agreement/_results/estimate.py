@@ -46,6 +46,7 @@ class Record:
 
     # Private values are no fields, so that a dataframe of results leaves them out.
     _cells: ClassVar[Mapping[str, Cell]] = {}
+    _is_loss: ClassVar[bool] = False
     __iter__ = None  # `__getitem__` would otherwise make it look like a sequence.
 
     def _with(self, **values: object) -> Self:

@@ -9,7 +9,7 @@ from sk_agreement._types import Array, Backend, Label, NativeFrame
 
 
 @dataclass(frozen=True, repr=False)
-class PermutationResult:
+class PermutationResult(Record):
     """The result of `permutation_test`.
 
     Read more in [Intervals and tests](intervals.md).
@@ -20,7 +20,7 @@ class PermutationResult:
         The observed coefficient.
     pvalue : float
         The share of the permutations, the observed one included, that score at
-        least as high. If none does, it is only a bound, and prints as one.
+        least as well. If none does, it is only a bound, and prints as one.
     null_distribution : ndarray of shape (n_resamples,)
         The scores of the permutations.
     n_resamples : int

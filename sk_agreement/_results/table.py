@@ -40,11 +40,12 @@ _OF_INTERVALS = (
 # These columns are always amounts.
 _AMOUNTS = ("bias", "sem", "sem_lower", "sem_upper", "mdc")
 # These are amounts in the rows whose estimate is one, such as a mean error.
-_ESTIMATED = (
+ESTIMATED = (
     *("score", "standard_error", "ci_lower", "ci_upper", "human_score"),
     *("difference", "difference_ci_lower", "difference_ci_upper"),
 )
-_LOWER_IS_BETTER = " \N{DOWNWARDS ARROW}"
+LOWER_IS_BETTER = "lower is better"
+_DOWNWARDS = " \N{DOWNWARDS ARROW}"
 
 
 class MetricName(NamedTuple):
@@ -55,7 +56,7 @@ class MetricName(NamedTuple):
     is_loss: bool = False
 
     def marked(self, text: str) -> str:
-        return text + _LOWER_IS_BETTER if self.is_loss else text
+        return text + _DOWNWARDS if self.is_loss else text
 
     @property
     def options(self) -> str:
@@ -116,6 +117,11 @@ class AgreementTable(Mapping[Id, Cell]):
         headers: Mapping[str, str] | None = None,
         is_loss: bool = False,
     ) -> None:
+        rows = zip(columns["metric"], names, strict=True) if names else ()
+        if losses := dict.fromkeys(key for key, name in rows if name.is_loss):
+            title += f"; {LOWER_IS_BETTER} for {', '.join(map(str, losses))}"
+        elif is_loss := is_loss or any(each._is_loss for each in estimates[:1]):
+            title += f"; {LOWER_IS_BETTER}"
         if any(each._of_test_sets for each in estimates):
             title += f"; an average over many rare classes describes {TEST_SETS}"
         self.key_columns, self.title = tuple(key_columns), title
@@ -136,7 +142,7 @@ class AgreementTable(Mapping[Id, Cell]):
             values = self._columns[name]
             if name in _AMOUNTS:
                 values = list(map(Amount, values))
-            elif name in _ESTIMATED and any(in_units):
+            elif name in ESTIMATED and any(in_units):
                 values = [
                     Amount(x) if own else x
                     for x, own in zip(values, in_units, strict=True)
@@ -351,7 +357,7 @@ class AgreementTable(Mapping[Id, Cell]):
             text = self._headers.get(name) or paper.header_of(name)
             return text + mark if name in (self._main, "human_score") else text
 
-        mark = _LOWER_IS_BETTER if self._is_loss else ""
+        mark = _DOWNWARDS if self._is_loss else ""
 
         # A full name says the weights, and an interval the standard error.
         omitted = "weights", "standard_error"

@@ -10,7 +10,7 @@ from sk_agreement._coefficients.formulas.intraclass import Intraclass
 from sk_agreement._coefficients.scoring import check_design, distortion, usable
 from sk_agreement._common import listed, shown
 from sk_agreement._data.ratings import Ratings, count_raters
-from sk_agreement._data.scale import ScaleUse
+from sk_agreement._data.scale import LONGEST_SCALE, ScaleUse
 from sk_agreement._inference.black_box import BlackBox
 from sk_agreement._inference.parts import AnyMetric
 from sk_agreement._input.checks.numbers import fractions_among
@@ -24,9 +24,6 @@ _WEIGHTS_AT_LEVEL: dict[Level, Weights] = {
     "interval": "quadratic",
     "ratio": "quadratic",
 }
-# Whole numbers with more distinct values than this are measurements, not a rating
-# scale: the longest in common use run from 0 to 20.
-_LONGEST_SCALE = 21
 _MEASURED = ("interval", "ratio")
 _PERCENT = ("percent_agreement", percent_agreement_score)
 
@@ -138,7 +135,7 @@ def _are_measurements(ratings: Ratings, level: Level) -> bool:
     scale = ratings.scale
     if scale.kind != "number" or scale.is_fixed:
         return False
-    fine = level in _MEASURED and scale.size > _LONGEST_SCALE
+    fine = level in _MEASURED and scale.size > LONGEST_SCALE
     return fine or len(fractions_among(scale.labels)) > 0
 
 

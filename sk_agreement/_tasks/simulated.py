@@ -8,8 +8,9 @@ from scipy import optimize, special
 
 from sk_agreement._coefficients.base import Coefficient
 from sk_agreement._coefficients.formulas.intraclass import spearman_brown
+from sk_agreement._coefficients.formulas.losses import Loss
 from sk_agreement._coefficients.scoring import score
-from sk_agreement._common import listed, shown
+from sk_agreement._common import check_between, listed, shown
 from sk_agreement._data.codes import Grid
 from sk_agreement._data.ids import index_of
 from sk_agreement._data.patterns import tally
@@ -39,6 +40,8 @@ class Population(NamedTuple):
     scale: Scale
     shares: Array | None
     ordered: bool
+    # The standard deviation of the measurements.
+    spread: float = 1.0
 
     @property
     def enough_items(self) -> int:
@@ -54,7 +57,7 @@ class Population(NamedTuple):
         """Under one seed, a larger study starts with the items of a smaller one."""
         size, raters = self.n_raters, range(self.n_raters)
         if self.shares is None:
-            values = self._measurements(n_items, generator)
+            values = self.spread * self._measurements(n_items, generator)
             labels, codes = np.unique(values.ravel(), return_inverse=True)
             return Ratings(Grid(codes.reshape(size, -1), True), Scale(labels), raters)
         if self.ordered:
@@ -119,17 +122,28 @@ def reaching(
         return float(spearman_brown(score(single, pairs), size))
 
     by_chance = score_at(0)
-    if not by_chance - 1e-6 <= expected < 1:
-        raise ValueError(
-            f"expected must be at least {by_chance:z.3f}, which raters reach by "
-            f"chance, and below 1, but got {expected}."
+    # How far it is from chance to perfect, which for a loss is 0.
+    progress = (expected - by_chance) / ((not coefficient.is_loss) - by_chance)
+    if not -1e-6 <= progress < 1:
+        bound, end = (
+            ("most", "above 0") if coefficient.is_loss else ("least", "below 1")
         )
-    correlation = (
-        0.0
-        if expected <= by_chance
-        else optimize.brentq(lambda x: score_at(x) - expected, 0, 1)
-    )
+        raise ValueError(
+            f"expected must be at {bound} {by_chance:z.3f}, which raters reach by "
+            f"chance, and {end}, but got {expected}."
+        )
+    correlation = 0.0
+    if progress > 0:
+        correlation = optimize.brentq(lambda x: score_at(x) - expected, 0, 1)
     return Population(n_raters, correlation, scale, shares, ordered)
+
+
+def with_errors(loss: Loss, expected: float) -> Population:
+    """Two raters whose normal errors give this loss, whatever they measure."""
+    check_between("expected", expected, 0, np.inf, 0.5)
+    # At a correlation of a half, their differences spread as their measurements do.
+    spread = expected / loss.of_normal_errors
+    return Population(2, 0.5, Scale(np.arange(0)), None, True, spread)
 
 
 def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array]:

@@ -72,6 +72,11 @@ class Case:
         return partial(own[0], **self.options) if own else None
 
     @property
+    def sign(self):
+        """-1 for a loss, which scorers negate."""
+        return -1 if self.coefficient.is_loss else 1
+
+    @property
     def takes_probabilities(self):
         return self.metric == "soft_label"
 

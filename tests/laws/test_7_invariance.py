@@ -41,6 +41,7 @@ HAVE_A_TRUTH = {"precision", "recall", "sensitivity", "specificity", "npv"}
 HAVE_A_TRUTH |= {"balanced_accuracy"}
 OF_RANKS = {"spearman", "kendall", "kendall_tau"}
 ON_A_LINE = {"ac2", "weighted_agreement", "icc", "concordance", "pearson", *OF_RANKS}
+ON_A_LINE |= {"mae", "rmse"}
 
 
 def invariances(case):
@@ -74,6 +75,8 @@ def test_names_units_and_offsets(case, perfect, rng):
         error = (1 + perfect) * MONTE_CARLO_ERROR * np.nan_to_num(np.ptp(expected))
         for name, change in changes.items():
             found = interval(case, *change(*data), **how)
+            if name == "units" and case.coefficient.is_loss:
+                found = tuple(np.divide(found, 1000))
             assert found[0] == close(expected[0]), name
             assert found == pytest.approx(expected, abs=error, nan_ok=True), name
 
@@ -124,4 +127,5 @@ def test_limits_and_resamples_lie_in_the_range(case, method, rng):
     how = {"sample_weight": rng.uniform(0.5, 1.5, 600), "n_resamples": 400}
     found = case.call(ska.bootstrap_ci, truth, model, method=method, **how)
     values = np.append(found.distribution, limits(found))
-    assert case.coefficient.floor <= np.nanmin(values) <= np.nanmax(values) <= 1
+    low, high = (0, 4) if case.coefficient.is_loss else (case.coefficient.floor, 1)
+    assert low <= np.nanmin(values) <= np.nanmax(values) <= high

@@ -9,7 +9,7 @@ from scipy import stats
 from sklearn import metrics
 
 import sk_agreement as ska
-from tests.laws.cases import QUICK, REGISTRY
+from tests.laws.cases import QUICK, REGISTRY, Case
 from tests.support import Echo, close, simulate
 
 pytestmark = pytest.mark.filterwarnings(
@@ -50,6 +50,8 @@ PEERS = [
     ("npv", {"pos_label": 1}, of_the_negatives(metrics.precision_score)),
     ("pearson", {}, on_repeated_items(stats.pearsonr)),
     ("spearman", {}, on_repeated_items(stats.spearmanr)),
+    ("mae", {}, metrics.mean_absolute_error),
+    ("rmse", {}, metrics.root_mean_squared_error),
     ("kendall_tau", {}, on_repeated_items(stats.kendalltau)),
     *(
         ("cohen", {"weights": weights}, metrics.cohen_kappa_score)
@@ -105,7 +107,7 @@ def test_labels(name, options, peer, n_items, rng):
         expected = close(peer(truth, model, sample_weight=weights, **options), 1e-12)
         assert scores(name, options, truth, model, weights) == [expected] * 3
         scorer = ska.agreement_scorer(name, **options)
-        assert scorer(Echo(), model, truth, weights) == expected
+        assert Case(name).sign * scorer(Echo(), model, truth, weights) == expected
         if peer.__module__.startswith("sklearn") and n_items == 12:
             assert scores(peer, options, truth, model, weights) == [expected] * 3
 

@@ -134,7 +134,7 @@ OTHERS = {
         "ratings": "FEWEST_LEVELS",
         "refusals": """_LEAST_GAIN _MOST_CANDIDATES _MOST_ON_A_LINE _MOST_STEPS
             _STEPS_ON_SHORT_LISTS""",
-        "report_metrics": "_LONGEST_SCALE",
+        "scale": "LONGEST_SCALE",
         "seating": "_LEAST_KEPT",
         "seats": "SMALL_PART",
         "simulated": """_ENOUGH_ITEMS _ENOUGH_OF_A_LABEL _MOST_RATINGS

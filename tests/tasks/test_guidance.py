@@ -60,7 +60,7 @@ def test_a_metric_in_the_labels_place(task):
         task("cohen", A, B)
 
 
-@pytest.mark.parametrize("metric", ["cohen", metrics.mean_absolute_error])
+@pytest.mark.parametrize("metric", ["cohen", metrics.mean_squared_error])
 def test_a_keyword_that_the_function_lacks_is_not_blamed_on_the_metric(metric):
     with pytest.raises(ValueError, match=r"^bootstrap_ci has no argument 'by'"):
         ska.bootstrap_ci(metric, A, B, by=A)
@@ -100,7 +100,7 @@ def test_a_function_of_one_array_is_told_how_it_is_called():
 
 def test_a_function_has_no_analytic_interval():
     with pytest.raises(ValueError, match="Use bootstrap_ci"):
-        ska.analytic_ci(metrics.mean_absolute_error, A, B)
+        ska.analytic_ci(metrics.mean_squared_error, A, B)
 
 
 @pytest.mark.parametrize(

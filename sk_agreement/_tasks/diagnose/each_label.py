@@ -166,13 +166,14 @@ def label_agreement(
                     rows.append(row)
                     estimates.append(found._with(distribution=None))
                     of_rows.append(name)
+    losses = [name for name, own in chosen.items() if own.coefficient.is_loss]
     caption = f"{settings.caption} for {settings.which} raters"
     return AgreementTable(
         columns_of(rows, *keys, "score"),
         keys,
         f"{metrics.subject()} of each label against the rest{caption}",
         estimates=estimates,
-        names=metrics.names_for_a_paper(of_rows),
+        names=metrics.names_for_a_paper(of_rows, losses),
     )
 
 

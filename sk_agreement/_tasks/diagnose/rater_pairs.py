@@ -225,10 +225,12 @@ def _scores_only(
             tuple(names[x] for x in pairs[at].tolist()),
         )
         scores[at] = metric.replace_undefined_by
-    # Without limits, a row needs only the coefficient's name and bands.
-    blank = About(metric.full_name, 0, 2, bands=coefficient.bands).without_interval(
-        np.nan, settings
+    # Without limits, a row needs only the coefficient's name, bands and direction.
+    is_loss = coefficient.is_loss
+    about = About(
+        metric.full_name, 0, 2, False, coefficient.bands, is_loss, is_loss=is_loss
     )
+    blank = about.without_interval(np.nan, settings)
     return (
         pairs,
         {"score": scores.tolist(), "n_items": n_items.tolist()},

@@ -40,7 +40,7 @@ PEERS = [
     ("f1", {"average": "weighted"}, partial(metrics.f1_score, average="weighted")),
     ("matthews", {}, metrics.matthews_corrcoef),
     (stats.kendalltau, {}, stats.kendalltau),
-    (metrics.mean_absolute_error, {}, metrics.mean_absolute_error),
+    (metrics.mean_squared_error, {}, metrics.mean_squared_error),
 ]
 each_peer = pytest.mark.parametrize(
     ("metric", "options", "peer"),
@@ -161,7 +161,7 @@ def test_a_pair_whose_truth_is_constant_is_left_out():
         *((name, {}) for name in ("pearson", "spearman", "kendall")),
         *((name, {}) for name in ("cohen", "conger", "light")),
         ("icc", {"form": "C,1"}),
-        (metrics.mean_absolute_error, {}),
+        (metrics.mean_squared_error, {}),
     ],
 )
 def test_a_thin_crowd_refuses_what_pooling_would_mislead(metric, options, rng):
@@ -264,19 +264,19 @@ def test_a_thin_group_loses_only_its_own_rows(rng):
 def test_several_metrics_pivot_print_and_draw(rng):
     table = simulate(rng, 80, 5)
     humans, judges = table[:, :3], {"a": table[:, 3], "b": table[:, 4]}
-    error, how = metrics.mean_absolute_error, {"n_resamples": 50, "random_state": 0}
+    error, how = metrics.mean_squared_error, {"n_resamples": 50, "random_state": 0}
     found = ska.compare_to_annotators(
         humans, judges, metric=["cohen", error], weights="linear", **how
     )
     alone = ska.compare_to_annotators(humans, judges, metric=error, **how)
-    assert found["mean_absolute_error", "b"].pvalue == alone["b"].pvalue
+    assert found["mean_squared_error", "b"].pvalue == alone["b"].pvalue
     assert "lower is better" in alone.title
     assert "Score ↓" in alone.to_markdown()
     pivot = found.to_dataframe(index="model", formatted=True)
     assert list(pivot) == [
         "Model",
         "Cohen's kappa (linear weights)",
-        "mean_absolute_error ↓",
+        "mean_squared_error ↓",
     ]
     assert list(pivot["Model"]) == ["a", "b", "Human score"]
     assert r"\ensuremath{\downarrow}" in found.to_latex(index="model")
@@ -323,7 +323,7 @@ def test_a_correlation_with_a_thin_crowd_pools_it(rng):
 
 @pytest.mark.parametrize("others", [[], ["cohen"]])
 def test_labels_are_the_annotators_scale_for_a_function_too(others, rng):
-    table, error = simulate(rng, 40, 4), metrics.mean_absolute_error
+    table, error = simulate(rng, 40, 4), metrics.mean_squared_error
     model, table = table[:, 0], table[:, 1:]
     table[0, 0] = np.nan
     with one_warning(UserWarning, "Left out 1 rating outside labels"):
