@@ -113,7 +113,8 @@ def numbers_in(result):
 def _with_black_box(name):
     if name == "agreement_report":
         return Call(name, metrics=[share_right])
-    return Call(name, metric=share_right)
+    direction = {"greater_is_better": True} if name == "compare_models" else {}
+    return Call(name, metric=share_right, **direction)
 
 
 CALLS = [

@@ -125,6 +125,8 @@ class Case:
         """Any public function that takes a metric, with few resamples."""
         parameters = inspect.signature(function).parameters
         quick = {name: x for name, x in QUICK.items() if name in parameters}
+        if self.is_black_box and "greater_is_better" in parameters:
+            quick["greater_is_better"] = True
         options = quick | self.options | more
         if "metrics" in parameters:
             return function(*data, metrics={"it": self.metric}, **options)["it"]

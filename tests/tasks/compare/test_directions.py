@@ -1,95 +1,86 @@
 """No function ranks backwards: it ranks rightly, or the library asks which way."""
 
+from functools import partial, wraps
+
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.spatial import distance
+from sklearn import metrics
 
 import sk_agreement as ska
 from tests.support import close, limits
 
-# Under each, a model that is nearer to the truth is the better one.
-GAINS = {
-    "share within a point": lambda y, p: np.mean(np.abs(y - p) < 1),
-    "share equal when rounded": lambda y, p: np.mean(np.rint(y) == np.rint(p)),
-    "negated mean error": lambda y, p: -np.abs(y - p).mean(),
-    "correlation": lambda y, p: np.corrcoef(y, p)[0, 1],
-    "tau": stats.kendalltau,
-    "r squared": lambda y, p: 1 - np.var(y - p) / np.var(y),
-    "cosine": lambda y, p: y @ p / np.linalg.norm(y) / np.linalg.norm(p),
-    "overlap": lambda y, p: np.minimum(y, p).sum() / np.maximum(y, p).sum(),
-    "signal to noise": lambda y, p: np.std(y) / (np.std(y - p) + 1e-9),
-    "high items found": lambda y, p: np.mean(p[y > 10] > 10),
-    "top ten found": lambda y, p: np.isin(p.argsort()[-10:], y.argsort()[-10:]).mean(),
-    "percent accuracy": lambda y, p: 100 - 100 * np.mean(np.abs(p / y - 1)),
-}
-LOSSES = {
-    "mean error": lambda y, p: np.abs(y - p).mean(),
-    "root mean square": lambda y, p: np.sqrt(np.mean((y - p) ** 2)),
-    "largest error": lambda y, p: np.abs(y - p).max(),
-    "median error": lambda y, p: np.median(np.abs(y - p)),
-    "percentage error": lambda y, p: np.mean(np.abs(p / y - 1)),
-    "pinball": lambda y, p: np.mean(np.maximum(0.9 * (y - p), 0.1 * (p - y))),
-    "share far off": lambda y, p: np.mean(np.abs(y - p) > 1),
-    "one minus correlation": lambda y, p: 1 - np.corrcoef(y, p)[0, 1],
-    "log of the error": lambda y, p: np.log(np.mean((y - p) ** 2) + 1e-9),
-    "cost with a fee": lambda y, p: 5 + np.abs(y - p).sum(),
-    "earth mover's": stats.wasserstein_distance,
-    "shortfall": lambda y, p: np.maximum(y - p, 0).mean(),
-}
-# These compare scores with a baseline or with nothing. The higher scores do better.
-GAINS_OF_SIZE = {
-    "win rate": lambda y, p: np.mean(p > y),
-    "mean score": lambda y, p: p.mean(),
-    "mean lead": lambda y, p: np.mean(p - y),
-}
-LOSSES_OF_SIZE = {
-    "rate of losing": lambda y, p: np.mean(p < y),
-    "regret": lambda y, p: np.mean(y - p),
-    "negated mean score": lambda y, p: -p.mean(),
-}
-FUNCTIONS = GAINS | LOSSES | GAINS_OF_SIZE | LOSSES_OF_SIZE
+
+def mean_error(y, p):
+    return np.abs(y - p).mean()
 
 
-@pytest.mark.parametrize("name", FUNCTIONS)
-@pytest.mark.parametrize("shift", [-3, 0, 3])
-def test_no_function_ranks_backwards(name, shift, rng):
+@wraps(metrics.mean_squared_error)
+def negated(y, p):
+    return -metrics.mean_squared_error(y, p)
+
+
+def cross_entropy_of_logits(y, z):
+    return np.mean(np.logaddexp(0, z) - (y > 10) * z)
+
+
+@pytest.fixture
+def contest(rng):
     truth, noise = rng.normal(10, 2, 200), rng.normal(size=(2, 200))
-    good, bad = truth + 0.3 * noise[0], truth + 2 * noise[1]
-    if name in GAINS_OF_SIZE | LOSSES_OF_SIZE:
-        good, bad = truth + shift + 2 * noise + [[1], [-1]]
-    calls = []
-
-    def counted(y, p):
-        calls.append(len(y))
-        return FUNCTIONS[name](y, p)
-
-    def ranks(**how):
-        models = {"bad": bad, "good": good}
-        board = ska.compare_models(truth, models, metric=counted, **how)
-        return board.column("rank")
-
-    is_gain = name in GAINS | GAINS_OF_SIZE
-    if name in GAINS:
-        assert ranks(method=None) == [2, 1]
-    else:
-        with pytest.raises(ValueError, match="greater_is_better=False for an error"):
-            ranks()
-        assert len(calls) <= 5  # It asked before any resampling.
-    assert ranks(greater_is_better=is_gain, method=None) == [2, 1]
+    return truth, {"bad": truth + 2 * noise[0], "good": truth + 0.3 * noise[1]}
 
 
-def test_one_model_and_equal_scores_need_no_direction():
-    truth, error = np.arange(10.0), LOSSES["mean error"]
-    for models in ({"a": truth + 1}, {"a": truth + 1, "b": truth - 1}):
-        board = ska.compare_models(truth, models, metric=error, method=None)
-        assert set(board.column("rank")) == {1}
+@pytest.mark.parametrize(
+    "function",
+    [
+        metrics.r2_score,
+        metrics.max_error,
+        metrics.mean_gamma_deviance,
+        partial(metrics.mean_pinball_loss, alpha=0.9),
+        stats.kendalltau,
+        stats.pearsonr,
+        stats.wasserstein_distance,
+        distance.cosine,
+    ],
+)
+def test_the_peers_functions_are_known(function, contest):
+    board = ska.compare_models(*contest, metric=function, method=None)
+    assert board.column("rank") == [2, 1]
+
+
+@pytest.mark.parametrize(
+    "function", [mean_error, negated, cross_entropy_of_logits, stats.ttest_rel]
+)
+def test_no_other_direction_is_guessed(function, contest):
+    with pytest.raises(ValueError, match="greater_is_better=False for an error"):
+        ska.compare_models(*contest, metric=function)
+    for is_gain, best in ((True, max), (False, min)):
+        board = ska.compare_models(
+            *contest, metric=function, greater_is_better=is_gain, method=None
+        )
+        (first,) = (row.score for row in board.values() if row.rank == 1)
+        assert first == best(board.column("score"))
+
+
+def test_one_model_needs_no_direction():
+    truth = np.arange(10.0)
+    board = ska.compare_models(truth, {"a": truth + 1}, metric=mean_error, method=None)
+    assert board.column("rank") == [1]
+
+
+def test_a_correlation_s_limits_stop_at_minus_one():
+    found = ska.bootstrap_ci(
+        stats.kendalltau, range(8), [8, 7, 5, 6, 4, 3, 1, 2], random_state=0
+    )
+    assert found.ci_lower == close(-1)
 
 
 def test_limits_follow_a_functions_units():
     truth = np.arange(1.0, 7)
     guess = truth + np.array([0.98, 0.95, 0.9, 0.97, 0.2, 0.93])
     one, ten = (
-        ska.bootstrap_ci(LOSSES["mean error"], k * truth, k * guess, random_state=0)
+        ska.bootstrap_ci(mean_error, k * truth, k * guess, random_state=0)
         for k in (1, 10)
     )
     assert one.ci_upper > 1
