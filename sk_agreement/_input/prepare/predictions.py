@@ -8,12 +8,13 @@ import numpy as np
 from sk_agreement._common import listed, plural
 from sk_agreement._data.ratings import Model, Ratings
 from sk_agreement._data.scale import Beside, ScaleUse
-from sk_agreement._input.prepare.answers import decode_labels
+from sk_agreement._input.prepare.answers import Placed, decode_labels
 from sk_agreement._input.prepare.as_given import keep_as_given
 from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.prepare.probabilities import decode_probabilities
 from sk_agreement._input.read.columns import Column
 from sk_agreement._input.read.encode import refuse_strays
+from sk_agreement._input.read.wide import lists_every_label
 from sk_agreement._types import Array, Id, Label, Missing
 
 # From the panel and the answers: both on the final scale, with -1 for no answer, and
@@ -47,20 +48,37 @@ def place(
         # Predictions of items that do not count must not stretch the scale.
         rows = np.where(wanted, np.arange(panel.n_rows), -1)
         answers = [column.take(rows) for column in answers]
+    if asked.missing in ("drop", "worst") and _lists_every_true_label(use, panel):
+        use = use._replace(labels=use.classes)
     placed = _DECODERS[use.beside](panel, answers, asked, use, name)
+    return _with_missing_applied(placed, [x.name for x in answers], wanted, asked, use)
+
+
+def _lists_every_true_label(use: ScaleUse, panel: Ratings) -> bool:
+    """The classes of an average are then the scale, and any other label a refusal."""
+    return panel.scale.kind != "set" and lists_every_label(use.classes, panel)
+
+
+def _with_missing_applied(
+    placed: Placed,
+    arguments: Sequence[str],
+    wanted: Array,
+    asked: Predictions,
+    use: ScaleUse,
+) -> Ratings:
     ratings, kept, models = placed.ratings, wanted.copy(), []
-    for at, column in enumerate(answers):
+    for at, argument in enumerate(arguments):
         skipped = wanted & (ratings.predictions[at] < 0)
         strays = placed.off_scale[at] if placed.off_scale else ()
         if asked.are_gold:
-            refuse_strays(strays, ratings.scale.labels, column.name)
+            refuse_strays(strays, ratings.scale.labels, argument)
         if asked.missing == "drop":
             kept &= ~skipped
         elif asked.missing != "worst" and skipped.any():
-            raise _skipped_items(column.name, skipped, strays, ratings, asked, use)
+            raise _skipped_items(argument, skipped, strays, ratings, asked, use)
         models.append(
             Model(
-                asked.names[at] if asked.names else column.name,
+                asked.names[at] if asked.names else argument,
                 _share_answered(ratings, wanted, skipped),
                 placed.as_given[at] if placed.as_given else None,
             )
