@@ -107,9 +107,12 @@ class Case:
 
     def table(self, rng, n_items=40, gaps=0.15):
         complete = self.coefficient.needs is Needs.COMPLETE
-        return simulate(
+        table = simulate(
             rng, n_items, self.n_raters, gaps * (not complete), self.n_labels
         )
+        if self.coefficient.use(None).has_a_truth:  # Its prediction may have no gaps.
+            table[np.isnan(table[:, 1])] = np.nan
+        return table
 
     def sample(self, rng, n_items=40, n_raters=1, n_labels=None):
         """A truth or a panel, and two models' answers."""

@@ -5,7 +5,7 @@ from typing import cast
 
 import numpy as np
 
-from sk_agreement._common import listed, plural
+from sk_agreement._common import listed, plural, shown
 from sk_agreement._data.ratings import Model, Ratings
 from sk_agreement._data.scale import Beside, ScaleUse
 from sk_agreement._input.prepare.answers import Placed, decode_labels
@@ -104,7 +104,10 @@ def _skipped_items(
     asked: Predictions,
     use: ScaleUse,
 ) -> ValueError:
-    items = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
+    items = plural(ratings.counts @ skipped, "item")
+    if not ratings.counted:
+        ids = [ratings.item_ids[at] for at in np.flatnonzero(skipped).tolist()]
+        items += f": {listed(ids)}"
     fault = "is missing"
     if len(strays):
         fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
@@ -122,9 +125,37 @@ def _skipped_items(
             "'drop' to use only the items that were answered"
         )
     return ValueError(
-        f"{model} {fault} for {plural(len(items), 'item')}: {listed(items)}. Skipping "
-        f"hard items would flatter a model. Give every item a label{remedy}."
+        f"{model} {fault} for {items}. Skipping hard items would flatter a model. "
+        f"Give every item a label{remedy}."
     )
+
+
+def second_is_a_prediction(
+    ratings: Ratings, use: ScaleUse, missing: Missing | None
+) -> bool:
+    """In a table of two whose gaps make it matter, as it would be of two arrays."""
+    has_gaps = len(ratings.raters or ()) == 2 and not ratings.codes.complete
+    return has_gaps and (use.has_a_truth or missing == "worst")
+
+
+def with_second_as_prediction(
+    pair: Ratings, use: ScaleUse, missing: Missing | None, name: str
+) -> Ratings:
+    (_, column), (_, answers) = pair.raters or (), pair.codes.grid().columns
+    is_tallied = pair.counted or pair.frequency is not None
+    truth = pair.take_raters(np.array([0]))._replace(
+        predictions=(answers,), counted=is_tallied
+    )
+    argument = f"Column {shown(column)} of {name}, which is the prediction,"
+    asked = Predictions({}, missing, [column])
+    wanted = truth.codes.sizes > 0
+    return _with_missing_applied(Placed(truth), [argument], wanted, asked, use)
+
+
+def refuse_gaps_in_a_prediction(table: Ratings, use: ScaleUse, name: str) -> None:
+    """For a task that has no option `missing`."""
+    if second_is_a_prediction(table, use, None):
+        with_second_as_prediction(table, use, None, name)
 
 
 def without_gaps_of_raters(ratings: Ratings, missing: Missing) -> Ratings:

@@ -210,7 +210,14 @@ def _resolve_for_labels(
 
 def _use_for_labels(metric: Metric) -> ScaleUse:
     use = metric.use
-    return ScaleUse(use.labels, use.classes, use.beside, sets=True, categories=True)
+    return ScaleUse(
+        use.labels,
+        use.classes,
+        use.beside,
+        sets=True,
+        own_scales=use.own_scales,
+        categories=True,
+    )
 
 
 class _Classes:

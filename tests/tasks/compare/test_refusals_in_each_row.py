@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sk_agreement as ska
-from tests.support import close
+from tests.support import close, limits
 
 CLASSIFICATION = ["accuracy", "precision", "sensitivity", "specificity", "f1"]
 
@@ -32,3 +32,30 @@ def test_a_prediction_outside_labels(missing, judged):
     assert board["sensitivity", "j"].score == close(
         np.mean(judge[counts & (gold == "yes")] == "yes")
     )
+
+
+def as_a_stream(table):
+    stream = ska.OnlineAgreement()
+    stream.update_many(table)
+    return stream
+
+
+@pytest.mark.parametrize("metric", [*CLASSIFICATION, "mae"])
+@pytest.mark.parametrize("container", [np.asarray, as_a_stream])
+def test_the_second_column_is_a_prediction(metric, container):
+    table = np.repeat([[0, 0], [1, 1], [0, 1], [1, np.nan]], [40, 20, 10, 30], axis=0)
+    for task in (ska.bootstrap_ci, ska.permutation_test, ska.label_agreement):
+        with pytest.raises(ValueError, match=r"prediction, is missing for 30 items"):
+            task(metric, container(table))
+    with pytest.raises(ValueError, match=r"ratings_b, which is the prediction"):
+        ska.compare_agreement(metric, table[:70], container(table), paired=False)
+    with pytest.raises(ValueError, match=r"pilot, which is the prediction"):
+        ska.required_items(metric, container(table), width=0.1)
+    for missing in ("drop", "worst"):
+        found, of_arrays = (
+            ska.bootstrap_ci(metric, *data, missing=missing, random_state=0)
+            for data in ([container(table)], table.T)
+        )
+        assert limits(found) == close(limits(of_arrays))
+    if metric == "accuracy":
+        assert found.score == close(0.6)
