@@ -13,6 +13,7 @@ from sk_agreement._data.indexing import lookup, object_array, refuse_many_cells
 from sk_agreement._data.labels import is_gap
 from sk_agreement._data.ratings import HoldsRatings, Ratings
 from sk_agreement._data.scale import Scale, ScaleUse
+from sk_agreement._data.spelling import match
 from sk_agreement._input.prepare.answers import Placed
 from sk_agreement._input.prepare.final_scale import on_final_scale
 from sk_agreement._input.prepare.models import Predictions
@@ -45,14 +46,26 @@ def keep_as_given(
     use: ScaleUse,
     name: str,
 ) -> Placed:
+    arrays = [_as_array(column.values) for column in columns]
     if panel.scale.kind != _AS_GIVEN:  # Annotators, whom the function gets in pairs.
         panel = on_final_scale(panel, use._replace(any_labels=True), name)
-    arrays = [_as_array(column.values) for column in columns]
+        arrays = [_spelled_as(panel.scale, answers) for answers in arrays]
     predictions = []
     for column, answers in zip(columns, arrays, strict=True):
         codes = np.where(_gaps(answers), -1, np.arange(len(answers)))
         predictions.append(codes if column.rows is None else lookup(codes, column.rows))
     return Placed(panel._replace(predictions=tuple(predictions)), as_given=arrays)
+
+
+def _spelled_as(scale: Scale, answers: Array) -> Array:
+    """The annotators' spellings were merged, so a model's have to be too."""
+    if scale.kind not in ("text", "mixed") or answers.ndim > 1:
+        return answers
+    given = answers.tolist()
+    texts = object_array({x for x in given if isinstance(x, str)})
+    matches = zip(texts, match(scale, texts), strict=True)
+    theirs = {text: scale.labels[code] for text, code in matches if code >= 0}
+    return object_array([theirs.get(x, x) if isinstance(x, str) else x for x in given])
 
 
 def _as_array(data: Raw) -> Array:

@@ -425,3 +425,14 @@ def test_a_function_of_tuples_or_lists_of_tags(labels, rng):
     human = np.mean([jaccard(table[a], table[b]) for a, b in permutations(range(3), 2)])
     expected = np.mean([jaccard(table[a], model) for a in range(3)]), human
     assert scores_of(table, model, jaccard) == close(list(expected))
+
+
+def test_a_function_gets_the_model_s_labels_as_the_annotators_spell_them(rng):
+    labels = rng.choice(["yes", "no"], 40)
+    panel = {
+        "A": np.char.capitalize(labels),
+        "B": np.char.capitalize(labels),
+        "C": labels,
+    }
+    with one_warning(UserWarning, "'yes'"):
+        assert scores_of(panel, labels, lambda a, b: np.mean(a == b)) == [1, 1]
