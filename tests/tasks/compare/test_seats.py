@@ -436,3 +436,16 @@ def test_a_function_gets_the_model_s_labels_as_the_annotators_spell_them(rng):
     }
     with one_warning(UserWarning, "'yes'"):
         assert scores_of(panel, labels, lambda a, b: np.mean(a == b)) == [1, 1]
+
+
+def test_a_function_s_error_on_a_constant_model_is_no_score(rng):
+    """As a score of 0, it would beat any valid model whose score is negative."""
+    tweedie = partial(metrics.d2_tweedie_score, power=1)
+    with pytest.raises(ValueError, match="strictly positive"):
+        scores_of(simulate(rng, 60, 3), np.zeros(60), tweedie)
+
+    def precision(first, second):
+        return int(((first == 1) & (second == 1)).sum()) / int((second == 1).sum())
+
+    with one_warning(UndefinedMetricWarning, "precision"):
+        assert np.isnan(scores_of(simulate(rng, 60, 3), np.zeros(60), precision)[0])
