@@ -130,8 +130,9 @@ def test_a_group_in_each_function(call):
     def scores(rows, **more):
         data = {name: value[rows] for name, value in data_of(call).items()}
         result = call.function(**call.arguments | data | more)
-        if isinstance(result, ska.AltTestResult):
-            return [result.winning_rate]
+        if call.name == "alt_test":  # Its wins are corrected over all the groups.
+            rows = result.values() if more else [result]
+            return [row.advantage_probability for row in rows]
         return list(result.to_dict().values())
 
     assert scores(slice(None), by=DATA["by"]) == close(

@@ -1,9 +1,9 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025)."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from numbers import Real
-from typing import TypedDict, Unpack, overload
+from typing import NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
 
@@ -21,9 +21,10 @@ from sk_agreement._input.read.encode import declare
 from sk_agreement._input.read.native import native
 from sk_agreement._results.significance import AltTestResult
 from sk_agreement._results.table import AgreementTable, columns_of
-from sk_agreement._tasks.compare.replacement import ReplacementTest, Verdict
+from sk_agreement._tasks.compare.replacement import ReplacementTest, Verdict, corrected
 from sk_agreement._types import (
     AltScoring,
+    Array,
     Id,
     Label,
     Missing,
@@ -120,7 +121,8 @@ def alt_test(
     q_fdr : float
         The false discovery rate.
     by : array-like of shape (n_items,), optional
-        Test on the items of each value apart.
+        Test on the items of each value apart. One false-discovery correction covers all
+        of a model's groups.
     groups : array-like of shape (n_items,) or (n_items, 2), optional
         The cluster of each item, where items are not independent. Two columns are
         crossed or nested clusters.
@@ -184,28 +186,33 @@ def alt_test(
     annotators = list(ratings.rater_ids("alt_test"))
     require_shared_items(ratings)
 
-    keys, rows, results = [] if by is None else ["group"], [], []
+    test = partial(
+        ReplacementTest,
+        scoring=scoring,
+        epsilon=float(epsilon),
+        q_fdr=q_fdr,
+        least=min_items,
+    )
+    parts, trials = ratings.by_group(), {}
     with WarningLog("group") as log:
-        for group, part in ratings.by_group().items():
-            test = partial(
-                ReplacementTest,
-                scoring=scoring,
-                epsilon=float(epsilon),
-                q_fdr=q_fdr,
-                least=min_items,
-            )
+        for group, part in parts.items():
             try:
-                found = _test_models(part, test, scoring, annotators)
+                trials[group] = _test_models(part, test, scoring)
             except Inestimable as error:
                 if by is None:
                     raise
                 log.undefined("The alt-test", error.cause, group)
-                found = [_UNTESTED] * len(part.models)
-            for model, result in zip(part.models, found, strict=True):
-                cells = {name: result[name] for name in _FIELDS}
-                where = {**dict.fromkeys(keys, group), "model": model.name}
-                rows.append({**where, **cells, "n_items": part.n_items})
-            results += found
+    tested = dict(zip(trials, _corrected_together(trials.values(), q_fdr), strict=True))
+    keys, rows, results = [] if by is None else ["group"], [], []
+    for group, part in parts.items():
+        for at, model in enumerate(part.models):
+            result = (
+                _result(tested[group], at, annotators) if group in tested else _UNTESTED
+            )
+            cells = {name: result[name] for name in _FIELDS}
+            where = {**dict.fromkeys(keys, group), "model": model.name}
+            rows.append({**where, **cells, "n_items": part.n_items})
+            results.append(result)
     if not (several or keys):
         return results[0]
     title = "Alt-test of each model"
@@ -220,12 +227,29 @@ def alt_test(
     )
 
 
+class _Trial(NamedTuple):
+    """One group's verdicts: each model's and, last, the best constant answer's."""
+
+    verdicts: Sequence[Verdict]
+    constant: Label
+    n_items: Array
+
+
+def _corrected_together(trials: Collection[_Trial], q_fdr: float) -> list[_Trial]:
+    """The authors prescribe one correction over all of a model's groups."""
+    by_model = zip(*(trial.verdicts for trial in trials), strict=True)
+    by_group = zip(*(corrected(own, q_fdr) for own in by_model), strict=True)
+    return [
+        trial._replace(verdicts=own)
+        for trial, own in zip(trials, by_group, strict=True)
+    ]
+
+
 def _test_models(
     ratings: Ratings,
     make_test: Callable[[Ratings], ReplacementTest],
     scoring: AltScoring,
-    annotators: list[Id],
-) -> list[AltTestResult]:
+) -> _Trial:
     if not ratings.n_rows:
         raise Inestimable("", "no item has two human ratings and a prediction")
     test = make_test(ratings)
@@ -243,39 +267,36 @@ def _test_models(
         code: test.judge(np.full(ratings.n_rows, code))
         for code in _likely_constants(ratings)
     }
-    best = max(constants, key=lambda code: constants[code][:2])
-    label, baseline = ratings.scale.labels.tolist()[best], constants[best].winning_rate
+    best = max(
+        constants,
+        key=lambda x: (constants[x].winning_rate, constants[x].advantage_probability),
+    )
     agreement = PercentAgreement("quadratic" if scoring == "neg_rmse" else None)
-    results = []
+    verdicts = []
     for at in range(len(ratings.models)):
         own = with_worst_labels(agreement, ratings.of_models(at))
         # Its own scale lacks the labels that only other models gave.
         prediction = ratings.scale.codes_of(own.scale.labels)[own.predictions[0]]
-        results.append(
-            _result(test, test.judge(prediction), annotators, label, baseline)
-        )
-    return results
+        verdicts.append(test.judge(prediction))
+    label = ratings.scale.labels.tolist()[best]
+    return _Trial([*verdicts, constants[best]], label, test.n_items)
 
 
-def _result(
-    test: ReplacementTest,
-    verdict: Verdict,
-    annotators: list[Id],
-    label: Label,
-    baseline: float,
-) -> AltTestResult:
+def _result(trial: _Trial, model: int, annotators: list[Id]) -> AltTestResult:
+    verdict, label = trial.verdicts[model], trial.constant
+    baseline = trial.verdicts[-1].winning_rate
     columns = {
         "annotator": annotators,
         "advantage_probability": verdict.advantages.tolist(),
         "pvalue": verdict.pvalues.tolist(),
         "model_wins": verdict.wins.tolist(),
-        "tested": test.tested.tolist(),
-        "n_items": test.n_items.astype(int).tolist(),
+        "tested": verdict.tested.tolist(),
+        "n_items": trial.n_items.astype(int).tolist(),
     }
-    untested = [annotators[at] for at in np.flatnonzero(~test.tested).tolist()]
+    untested = [annotators[at] for at in np.flatnonzero(~verdict.tested).tolist()]
     title = _summary(verdict, label, baseline, untested)
     table = AgreementTable(columns, ["annotator"], title, main_column="pvalue")
-    rate, advantage = verdict[:2]
+    rate, advantage = verdict.winning_rate, verdict.advantage_probability
     return AltTestResult(rate, advantage, rate >= _PASS_MARK, baseline, label, table)
 
 

@@ -1,6 +1,6 @@
 """The alt-test's arithmetic: an annotator against a model, judged by the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,11 +19,29 @@ _TIE = 1e-12
 
 
 class Verdict(NamedTuple):
-    winning_rate: float
-    advantage_probability: float
+    """Of one model on one group of items, with a value for each annotator."""
+
     advantages: Array
     pvalues: Array
+    tested: Array
     wins: Array
+
+    @property
+    def winning_rate(self) -> float:
+        return float(self.wins[self.tested].mean())
+
+    @property
+    def advantage_probability(self) -> float:
+        return float(self.advantages[self.tested].mean())
+
+
+def corrected(verdicts: Sequence[Verdict], q_fdr: float) -> list[Verdict]:
+    """With the wins under one Benjamini-Yekutieli correction of all their tests."""
+    pvalues = np.nan_to_num([each.pvalues for each in verdicts], nan=1.0)
+    tested = np.array([each.tested for each in verdicts])
+    wins = np.zeros(tested.shape, dtype=bool)
+    wins[tested] = stats.false_discovery_control(pvalues[tested], method="by") <= q_fdr
+    return [each._replace(wins=own) for each, own in zip(verdicts, wins, strict=True)]
 
 
 class _Clusters:
@@ -91,6 +109,7 @@ class ReplacementTest:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def judge(self, prediction: Array) -> Verdict:
+        """As if these items were the only ones."""
         model = self._match(prediction[self._cells.row])
         tied = np.isclose(self._human, model, rtol=_TIE, atol=0)
         lead = np.where(tied, 0, np.sign(self._human - model))[self._cell]
@@ -109,13 +128,9 @@ class ReplacementTest:
         pvalues = special.stdtr(freedom, (mean - self._epsilon) / error)
         pvalues[~self.tested] = np.nan
 
-        wins = np.zeros(len(mean), dtype=bool)
-        testable = np.nan_to_num(pvalues[self.tested], nan=1.0)
-        adjusted = stats.false_discovery_control(testable, method="by")
-        wins[self.tested] = adjusted <= self._q_fdr
         advantages = self._total(lead <= 0) / self.n_items
-        rate, advantage = wins[self.tested].mean(), advantages[self.tested].mean()
-        return Verdict(float(rate), float(advantage), advantages, pvalues, wins)
+        undecided = Verdict(advantages, pvalues, self.tested, np.zeros(0))
+        return corrected([undecided], self._q_fdr)[0]
 
 
 def _matching(

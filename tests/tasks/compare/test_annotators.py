@@ -241,3 +241,21 @@ def test_the_alt_test_prints_a_label_with_braces():
     humans = [["{}"] * 3] * 40 + [["{}", "a", "{}"]] * 5 + [["a"] * 3] * 2
     found = ska.alt_test(humans, ["{}"] * 47, epsilon=0.2)
     assert "Always answering '{}' passes too" in str(found)
+
+
+def test_one_correction_covers_all_of_a_model_s_groups(rng):
+    table, by = simulate(rng, 500, 5, n_labels=3), np.arange(500) // 50
+    models = {"a": table[:, 3], "b": table[:, 4]}
+    found = ska.alt_test(table[:, :3], models, epsilon=0.2, by=by)
+    for model in models:
+        parts = [found[group, model] for group in range(10)]
+        pvalues, wins = (
+            np.array([part.table.column(name) for part in parts])
+            for name in ("pvalue", "model_wins")
+        )
+        apart, jointly = (
+            stats.false_discovery_control(pvalues, axis=axis, method="by") <= 0.05
+            for axis in (1, None)
+        )
+        assert wins.ravel().tolist() == jointly.tolist() != apart.ravel().tolist()
+        assert [part.winning_rate for part in parts] == close(wins.mean(axis=1))
