@@ -11,7 +11,7 @@ from sk_agreement._common import listed, shown
 from sk_agreement._data.ratings import Table
 from sk_agreement._displays import canvas
 from sk_agreement._results.formatting import as_text
-from sk_agreement._results.table import ESTIMATED, AgreementTable
+from sk_agreement._results.table import ESTIMATED, AgreementTable, Shown
 from sk_agreement._tasks.report import agreement_report
 from sk_agreement._types import Array, Id, PerItem, Raw
 
@@ -82,6 +82,7 @@ class AgreementDisplay:
         cls,
         table: AgreementTable,
         *,
+        values: Shown = "score",
         sort_by: str | None = None,
         ax: "Axes | None" = None,
     ) -> Self:
@@ -93,6 +94,9 @@ class AgreementDisplay:
         ----------
         table : AgreementTable
             With the columns `score`, `ci_lower` and `ci_upper`.
+        values : {"score", "difference"}
+            "difference" draws the verdict of `compare_to_annotators`: each model's
+            score minus the human one, with the interval of that difference.
         sort_by : str, optional
             A column to order the rows by: highest first, but a loss lowest first. With
             "ci_upper" (for a loss, "ci_lower"), the rows at the bottom are the clearly
@@ -145,20 +149,18 @@ class AgreementDisplay:
         lines = [
             name[0] if series is None and len(name) == 1 else name for name in names
         ]
-        middle = "score" if "score" in table.columns else "difference"
-        numbers = (
-            np.array(table.column(c))[order] for c in (middle, "ci_lower", "ci_upper")
-        )
-        humans = None
-        if "human_score" in table.columns:
-            humans = (
-                table.column("human_score")[0]
-                if series is None
-                else np.array(table.column("human_score"))[order]
-            )
-        display = cls(
-            lines, *numbers, series=series, human_score=humans, title=table.title
-        )
+        middle, title, humans = table._column_for(values), table.title, None
+        has_humans = "human_score" in table.columns
+        if has_humans and middle == "difference":
+            limits = "difference_ci_lower", "difference_ci_upper"
+            title, humans = f"Model minus annotators. {title}", np.array(0.0)
+        else:
+            limits = "ci_lower", "ci_upper"
+            if has_humans:
+                baseline = np.array(table.column("human_score"))
+                humans = baseline[0] if series is None else baseline[order]
+        numbers = (np.array(table.column(name))[order] for name in (middle, *limits))
+        display = cls(lines, *numbers, series=series, human_score=humans, title=title)
         return display.plot(ax)
 
     @classmethod
@@ -269,8 +271,11 @@ def _draw_series(
 
 def _draw_baseline(ax: "Axes", baseline: Array, line: Array) -> tuple["Artist", str]:
     if not baseline.ndim:
-        mark = ax.axvline(float(baseline), color=canvas.COLOURS[1], linestyle="--")
-        return mark, f"Among the annotators: {baseline:.2f}"
+        mark = ax.axvline(float(baseline), color=canvas.GREY, linestyle="--")
+        return (
+            mark,
+            f"Among the annotators: {baseline:.2f}" if baseline else "The annotators",
+        )
     line, first = np.unique(line, return_index=True)
     marks = ax.vlines(
         baseline[first], line - 0.5, line + 0.5, color=canvas.GREY, linestyle="--"

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple, TypedDict, Unpack
+from typing import Literal, NamedTuple, TypeAlias, TypedDict, Unpack, get_args
 
 import numpy as np
 
-from sk_agreement._common import check_flag, listed, shown
+from sk_agreement._common import check_choice, check_flag, listed, shown
 from sk_agreement._results import paper
 from sk_agreement._results.dataframes import make_frame
 from sk_agreement._results.estimate import TEST_SETS, Estimate, Record, Row
@@ -45,6 +45,7 @@ ESTIMATED = (
     *("difference", "difference_ci_lower", "difference_ci_upper"),
 )
 LOWER_IS_BETTER = "lower is better"
+Shown: TypeAlias = Literal["score", "difference"]
 _DOWNWARDS = " \N{DOWNWARDS ARROW}"
 
 
@@ -203,6 +204,7 @@ class AgreementTable(Mapping[Id, Cell]):
         formatted: bool = False,
         index: Keys = None,
         columns: Keys = None,
+        values: Shown = "score",
         digits: int = 2,
     ) -> NativeFrame:
         """All the rows and columns, unrounded, or else as text for a paper.
@@ -214,8 +216,9 @@ class AgreementTable(Mapping[Id, Cell]):
         formatted : bool
             Whether cells read ``0.34 [0.20, 0.58]``, for Word or a spreadsheet.
         index, columns : str or list of str, optional
-            Key columns to pivot into the rows and the columns. Each cell is then a
-            score.
+            Key columns to pivot into the rows and the columns.
+        values : {"score", "difference"}
+            What a pivot's cells hold: the score, or its difference from the human one.
         digits : int
             The decimal places.
 
@@ -231,15 +234,16 @@ class AgreementTable(Mapping[Id, Cell]):
         0     0        1.0          2          1
         1     1        0.0          2          1
         """
+        cell = self._column_for(values)
         if formatted:
-            cells = self._for_a_paper(index, columns, digits)
+            cells = self._for_a_paper(index, columns, values, digits)
             return make_frame(paper.spreadsheet(cells), backend)
         if index is None and columns is None:
             return make_frame(self._columns, backend)
         down, across = paper.pivot_keys(index, columns, self.key_columns)
-        data = self._with_baseline(self._columns, "human_score")
+        data = self._with_baseline(self._columns, "human_score", cell)
         keys = {name: data[name] for name in self.key_columns}
-        cells = paper.pivoted(keys, keys, data[self._main], down, across, np.nan)
+        cells = paper.pivoted(keys, keys, data[cell], down, across, np.nan)
         return make_frame(cells.columns, backend)
 
     def to_latex(
@@ -247,6 +251,7 @@ class AgreementTable(Mapping[Id, Cell]):
         *,
         index: Keys = None,
         columns: Keys = None,
+        values: Shown = "score",
         digits: int = 2,
         bold_best: bool = False,
     ) -> str:
@@ -255,8 +260,9 @@ class AgreementTable(Mapping[Id, Cell]):
         Parameters
         ----------
         index, columns : str or list of str, optional
-            Key columns to pivot into the rows and the columns. Each cell is then a
-            score.
+            Key columns to pivot into the rows and the columns.
+        values : {"score", "difference"}
+            What a pivot's cells hold: the score, or its difference from the human one.
         digits : int
             The decimal places. Amounts in the data's units keep three digits.
         bold_best : bool
@@ -273,13 +279,14 @@ class AgreementTable(Mapping[Id, Cell]):
         >>> print(table.to_latex(index="rater_a").splitlines()[4])
          A\\_1 & 0.40 \\\\
         """
-        return paper.latex(self._for_a_paper(index, columns, digits, bold_best))
+        return paper.latex(self._for_a_paper(index, columns, values, digits, bold_best))
 
     def to_markdown(
         self,
         *,
         index: Keys = None,
         columns: Keys = None,
+        values: Shown = "score",
         digits: int = 2,
         bold_best: bool = False,
     ) -> str:
@@ -288,8 +295,9 @@ class AgreementTable(Mapping[Id, Cell]):
         Parameters
         ----------
         index, columns : str or list of str, optional
-            Key columns to pivot into the rows and the columns. Each cell is then a
-            score.
+            Key columns to pivot into the rows and the columns.
+        values : {"score", "difference"}
+            What a pivot's cells hold: the score, or its difference from the human one.
         digits : int
             The decimal places. Amounts in the data's units keep three digits.
         bold_best : bool
@@ -306,7 +314,9 @@ class AgreementTable(Mapping[Id, Cell]):
         >>> print(table.to_markdown(index="rater_a").splitlines()[2])
         | A | 0.40 |
         """
-        return paper.markdown(self._for_a_paper(index, columns, digits, bold_best))
+        return paper.markdown(
+            self._for_a_paper(index, columns, values, digits, bold_best)
+        )
 
     def _key_labels(self, shared: bool = False) -> dict[str, Sequence[Cell]]:
         """The key columns, with metrics in full.
@@ -335,9 +345,18 @@ class AgreementTable(Mapping[Id, Cell]):
             ]
         return labels
 
-    def _with_baseline(self, columns: Columns, name: str) -> Columns:
+    def _column_for(self, values: Shown) -> str:
+        check_choice("values", values, get_args(Shown))
+        if values == "difference" and values not in self._columns:
+            raise ValueError(
+                "values is 'difference', but the table has only the columns "
+                f"{listed(self.columns, 20)}. Use compare_to_annotators, or leave it out."
+            )
+        return self._main if values == "score" else values
+
+    def _with_baseline(self, columns: Columns, name: str, cell: str) -> Columns:
         """For a pivot: the human score of each group and metric, as one more model."""
-        if "human_score" not in columns:
+        if "human_score" not in columns or cell == "difference":
             return columns
         others = [key for key in self.key_columns if key != "model"]
         row_of = {
@@ -351,13 +370,19 @@ class AgreementTable(Mapping[Id, Cell]):
         return {key: [*columns[key], *added] for key, added in baseline.items()}
 
     def _for_a_paper(
-        self, index: Keys, columns: Keys, digits: int, bold_best: bool = False
+        self,
+        index: Keys,
+        columns: Keys,
+        values: Shown,
+        digits: int,
+        bold_best: bool = False,
     ) -> paper.Sheet:
         def header(name: str) -> str:
-            text = self._headers.get(name) or paper.header_of(name)
+            shown_name = cell if is_pivot and name == "score" else name
+            text = self._headers.get(name) or paper.header_of(shown_name)
             return text + mark if name in (self._main, "human_score") else text
 
-        mark = _DOWNWARDS if self._is_loss else ""
+        mark, cell = _DOWNWARDS if self._is_loss else "", self._column_for(values)
 
         # A full name says the weights, and an interval the standard error.
         omitted = "weights", "standard_error"
@@ -372,11 +397,10 @@ class AgreementTable(Mapping[Id, Cell]):
             return paper.Sheet({header(name): x for name, x in texts.items()}, results)
         down, across = paper.pivot_keys(index, columns, self.key_columns)
         keys, labels = (
-            self._with_baseline(x, "Human score") for x in (self._columns, texts)
+            self._with_baseline(x, "Human score", cell) for x in (self._columns, texts)
         )
         keys = {name: keys[name] for name in self.key_columns}
-        values = labels[self._main]
-        return paper.pivoted(keys, labels, values, down, across, "", header, mark)
+        return paper.pivoted(keys, labels, labels[cell], down, across, "", header, mark)
 
     def _with_best_marked(self, texts: Columns) -> list[str]:
         if "best_rank" not in self._printed:

@@ -449,3 +449,25 @@ def test_a_function_s_error_on_a_constant_model_is_no_score(rng):
 
     with one_warning(UndefinedMetricWarning, "precision"):
         assert np.isnan(scores_of(simulate(rng, 60, 3), np.zeros(60), precision)[0])
+
+
+def test_the_verdict_can_be_drawn_and_pivoted(rng):
+    table, by = simulate(rng, 80, 5), np.repeat(["tone", "style"], 40)
+    found = ska.compare_to_annotators(
+        table[:, :3], {"a": table[:, 3], "b": table[:, 4]}, by=by, random_state=0
+    )
+    drawn = ska.AgreementDisplay.from_table(found, values="difference")
+    assert [list(x) for x in (drawn.score, drawn.ci_lower, drawn.ci_upper)] == [
+        found.column(f"difference{end}") for end in ("", "_ci_lower", "_ci_upper")
+    ]
+    assert drawn.human_score == 0
+    row, pivot = found["style", "b"], {"index": "model", "values": "difference"}
+    frame = found.to_dataframe(**pivot).set_index("model")
+    assert list(frame.index) == ["a", "b"]
+    assert frame.loc["b", "style"] == row.difference
+    low, high = row.difference_ci_lower, row.difference_ci_upper
+    cell = f"{row.difference:z.2f} [{low:z.2f}, {high:z.2f}]"
+    assert cell in found.to_markdown(**pivot)
+    assert "Human" not in found.to_latex(**pivot)
+    with pytest.raises(ValueError, match="Use compare_to_annotators"):
+        ska.agreement_report(table).to_markdown(index="metric", values="difference")
