@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # More names than this cannot be read on one figure.
 ROW_LIMIT = 500
+# In points: the axes of a new figure are no wider, once its labels have their room.
+_WIDEST_LEGEND = 380
 # Okabe and Ito's palette, which survives the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#666666"
@@ -97,13 +99,16 @@ def legend_below(ax: "Axes", entries: Sequence[tuple["Artist", str]]) -> None:
     under_the_label = transforms.offset_copy(
         ax.transAxes, ax.figure, y=-drop, units="points"
     )
+    # In points. A letter takes up to 6.5, and an entry's mark and padding 48.
+    room = min(ax.bbox.width * 72 / ax.figure.dpi, _WIDEST_LEGEND)
+    widest = 48 + 6.5 * max(len(name) for _, name in entries)
     legend = ax.legend(
         [handle for handle, _ in entries],
         ["entry"] * len(entries),  # Matplotlib would hide a name like "_x".
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=under_the_label,
-        ncols=min(len(entries), 3),
+        ncols=max(int(room / widest), 1),
         frameon=False,
     )
     for text, (_, name) in zip(legend.get_texts(), entries, strict=True):

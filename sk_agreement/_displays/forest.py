@@ -219,7 +219,8 @@ class AgreementDisplay:
         kinds = list(dict.fromkeys(series))
         texts, points, margin = canvas.tick_labels(list(line_of))
         pitch = max(points / 36, 0.13 * len(kinds)) if points > 7 else 0.13 * len(kinds)
-        ax = canvas.axes(ax, "AgreementDisplay", 5.5 + margin, 1.6 + pitch * len(texts))
+        height = 1.5 + pitch * len(texts) + 0.15 * len(kinds)  # with the legend
+        ax = canvas.axes(ax, "AgreementDisplay", 5.5 + margin, height)
 
         kind = np.array([kinds.index(each) for each in series])
         y = np.array([line_of[name] for name in self.names]) + 0.8 * (

@@ -147,3 +147,16 @@ def test_a_long_label_stays_clear_of_the_legend():
     label = display.ax_.xaxis.label.get_window_extent()
     assert not label.overlaps(display.ax_.get_legend().get_window_extent())
     assert 0 <= label.x0 < label.x1 <= display.figure_.bbox.x1
+
+
+@pytest.mark.parametrize("length", [3, 18, 60])
+@pytest.mark.parametrize("n_series", [3, 7])
+def test_a_legend_fits_inside_the_figure(length, n_series):
+    series = [f"{at}".ljust(length, "e") for at in range(n_series)]
+    points = np.linspace(0, 1, n_series)
+    display = ska.AgreementDisplay(
+        ["a row with a long name"] * n_series, points, points, points, series=series
+    ).plot()
+    display.figure_.canvas.draw()
+    corners = display.ax_.get_legend().get_window_extent().corners()
+    assert all(display.figure_.bbox.contains(*corner) for corner in corners)

@@ -157,6 +157,7 @@ OTHERS = {
     },
     "how results look": {
         "bland_altman": "_LABEL_GAP _MANY_POINTS",
+        "canvas": "_WIDEST_LEGEND",
         "forest": "_LABEL_WIDTH",
         "formatting": "_MOST_ROWS _ROWS_AT_EACH_END _WIDEST_CELL",
         "heatmap": "_MOST_ANNOTATED",
