@@ -202,7 +202,7 @@ def _resolve_for_labels(
     # Between one label and the rest all distances are alike, so the title names none.
     given = {name: x for name, x in given.items() if name not in ("weights", "level")}
     plain = resolve(chosen.coefficient.name, given)._replace(classes=chosen.classes)
-    if plain.coefficient.name in ("specificity", "npv") and plain.labels is not None:
+    if plain.coefficient.takes_two_labels and plain.labels is not None:
         # As for recall, these are the rows that are wanted, and not the whole scale.
         return plain._replace(labels=None, classes=plain.labels)
     return plain
