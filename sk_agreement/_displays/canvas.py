@@ -56,7 +56,11 @@ def refuse_crowding(count: int, noun: str) -> None:
 
 def tick_labels(names: Sequence[Id]) -> tuple[list[str], float, float]:
     """The names as text, a font size for that many, and their width in inches."""
-    texts = [as_text(name) for name in names]
+    # Each part of a row's key has its own room, so that a metric's name stays whole.
+    texts = [
+        " / ".join(map(as_text, name)) if isinstance(name, tuple) else as_text(name)
+        for name in names
+    ]
     points = 10 if len(texts) <= 30 else 7
     return texts, points, max(map(len, texts)) * points * 0.6 / 72
 

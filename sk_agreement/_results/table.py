@@ -350,7 +350,8 @@ class AgreementTable(Mapping[Id, Cell]):
         if values == "difference" and values not in self._columns:
             raise ValueError(
                 "values is 'difference', but the table has only the columns "
-                f"{listed(self.columns, 20)}. Use compare_to_annotators, or leave it out."
+                f"{listed(self.columns, 20)}. Use compare_to_annotators, or leave it "
+                "out."
             )
         return self._main if values == "score" else values
 

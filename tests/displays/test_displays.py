@@ -160,3 +160,9 @@ def test_a_legend_fits_inside_the_figure(length, n_series):
     display.figure_.canvas.draw()
     corners = display.ax_.get_legend().get_window_extent().corners()
     assert all(display.figure_.bbox.contains(*corner) for corner in corners)
+
+
+def test_a_group_and_a_metric_s_name_are_not_cut():
+    name = "consistency", "Krippendorff's alpha (ordinal)"
+    display = ska.AgreementDisplay([name], [0.5], [0.4], [0.6]).plot()
+    assert display.ax_.get_yticklabels()[0].get_text() == " / ".join(name)
