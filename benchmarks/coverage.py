@@ -23,6 +23,7 @@ from benchmarks import (
     populations,
     rater_populations,
     real_populations,
+    regression_populations,
     swapping,
 )
 from benchmarks.timing import print_header, print_row, verdict
@@ -82,6 +83,11 @@ TARGETS = {
     "by groups with different ranges": (0.95, 0.92, 1.3),
     "clustered differences, equal models": (0.94, 0.94, None),
     **{f"ICC, a main rater among {k}": (0.92, 0.92, None) for k in (3, 10, 60)},
+    **{
+        setting.family: (0.92, 0.92, None)
+        for setting in regression_populations.settings()
+        if setting.family != "rmse, long-tailed errors"
+    },
     "large crowds": (0.92, 0.92, None),
     "heavy-tailed crowds": (0.92, 0.92, None),
 }
@@ -117,6 +123,7 @@ def all_settings():
         *panel_populations.settings(),
         *measurement_populations.settings(),
         *design_populations.settings(),
+        *regression_populations.settings(),
     ]
 
 
