@@ -6,7 +6,11 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import (
+    cohen_kappa_score,
+    mean_absolute_error,
+    root_mean_squared_error,
+)
 
 import sk_agreement as ska
 from benchmarks import samples
@@ -22,11 +26,15 @@ from benchmarks.timing import (
     verdict,
 )
 
-TARGET = 30
+# Each metric's plain function, and the speed-up that it is held to on SummEval.
 PEERS = {
-    "cohen": cohen_kappa_score,
-    "spearman": lambda x, y: stats.spearmanr(x, y).statistic,
+    "cohen": (cohen_kappa_score, 30),
+    "spearman": (lambda x, y: stats.spearmanr(x, y).statistic, 30),
+    "kendall_tau": (lambda x, y: stats.kendalltau(x, y).statistic, 100),
+    "mae": (mean_absolute_error, 100),
+    "rmse": (root_mean_squared_error, 100),
 }
+TARGET_ON_MEASUREMENTS = 30
 
 
 def _summeval():
@@ -59,18 +67,40 @@ def _scipy_over_a_loop(peer, table, model):
     return difference(rows)
 
 
-def _race():
+def _race(metric, ours, theirs, target):
+    (ours, our_time), (theirs, their_time) = in_turns(ours, theirs)
+    assert same(ours, theirs), metric
+    ratio = their_time / our_time
+    met = verdict(ratio >= target)
+    print_row(metric, duration(our_time), times(ratio), f"{target}x", met)
+
+
+def _on_summeval(only):
     table, model = _summeval()
     print_header("SummEval, with the interval", "Our time", "Speed-up", "Target", "")
-    for metric, peer in PEERS.items():
-        (ours, our_time), (theirs, their_time) = in_turns(
-            partial(_ours, metric, table, model),
-            partial(_scipy_over_a_loop, peer, table, model),
-        )
-        assert same(ours, theirs), metric
-        ratio = their_time / our_time
-        met = verdict(ratio >= TARGET)
-        print_row(metric, duration(our_time), times(ratio), f"{TARGET}x", met)
+    for metric, (peer, target) in PEERS.items():
+        if only in metric:
+            theirs = partial(_scipy_over_a_loop, peer, table, model)
+            _race(metric, partial(_ours, metric, table, model), theirs, target)
+    print()
+
+
+def _on_measurements(rng, only):
+    truth, model = samples.measurements(rng, 100_000, 2).T.copy()
+
+    def ours(metric):
+        return ska.bootstrap_ci(metric, truth, model).score
+
+    def theirs(peer):
+        how = {"n_resamples": 2000, "method": "percentile", "batch": 20}
+        stats.bootstrap([truth, model], peer, paired=True, vectorized=False, **how)
+        return peer(truth, model)
+
+    print_header("100,000 measurements", "Our time", "Speed-up", "Target", "")
+    for metric in ("kendall_tau", "mae", "rmse"):
+        if only in metric:
+            jobs = partial(ours, metric), partial(theirs, PEERS[metric][0])
+            _race(metric, *jobs, TARGET_ON_MEASUREMENTS)
     print()
 
 
@@ -83,6 +113,7 @@ def _growth(rng, only):
         ("spearman", "grades"),
         ("pearson", "measurements"),
         ("spearman", "measurements"),
+        ("kendall_tau", "measurements"),
     ):
         if only not in metric:
             continue
@@ -99,5 +130,6 @@ def _growth(rng, only):
 
 def run(seed, only):
     if samples.SHARED_DATA.is_dir():
-        _race()
+        _on_summeval(only)
+    _on_measurements(np.random.default_rng(seed), only)
     _growth(np.random.default_rng(seed), only)
