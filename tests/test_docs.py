@@ -7,7 +7,7 @@ import re
 import runpy
 import sys
 from contextlib import redirect_stdout
-from typing import Any
+from typing import get_type_hints
 from unittest import mock
 
 import pytest
@@ -70,7 +70,7 @@ def test_public_names_are_documented(name):
         "utf-8"
     )
     thing = getattr(ska, name)
-    guide = re.search(r"Read more in \[(.+)\]\((.+)\)", thing.__doc__)
+    guide = re.search(r'Read more in "(.+)" \(docs/(.+)\)', thing.__doc__)
     assert (ROOT / "docs" / guide[2]).read_text("utf-8").startswith(f"# {guide[1]}\n")
     see_also = re.search(r"See Also\n-+\n((?:.+\n)+)", inspect.getdoc(thing))[1]
     assert set(re.findall(r"^\w+", see_also, re.M)) <= set(ska.__all__)
@@ -168,7 +168,10 @@ def test_docstrings_are_literal_and_parameters_typed():
         assert not re.search(r"^ +{\w+}$|__doc__", path.read_text("utf-8"), re.M), path
     for function in FUNCTIONS:
         for parameter in inspect.signature(function).parameters.values():
-            assert parameter.annotation not in (Any, parameter.empty), parameter
+            assert parameter.annotation not in ("Any", parameter.empty), parameter
+        # help() then shows the short aliases, which still resolve.
+        assert "sk_agreement._" not in str(inspect.signature(function))
+        assert get_type_hints(function)
 
 
 def test_the_architecture_page_names_files_that_exist():

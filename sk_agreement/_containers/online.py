@@ -1,5 +1,7 @@
 """OnlineAgreement: pattern counts that are updated as ratings arrive."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -56,7 +58,7 @@ class OnlineAgreement(HoldsRatings):
     Streams merge with ``+``. A rejected or interrupted call changes nothing. Batches
     with column names are aligned by them, and their categories join the scale.
 
-    Read more in [Streams and scale](streams.md).
+    Read more in "Streams and scale" (docs/streams.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """A forest plot of scores with their intervals."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
@@ -30,7 +32,7 @@ class AgreementDisplay:
 
     Make one with `from_table` or `from_predictions`.
 
-    Read more in [Diagnosing disagreement](diagnosing.md).
+    Read more in "Diagnosing disagreement" (docs/diagnosing.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """A histogram of bootstrap replicates or of permutations."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -24,7 +26,7 @@ class ResamplingDisplay:
     Make one with `from_result`. The default limits allow for items that the sample
     may have missed, so they can lie beyond the plain replicates drawn here.
 
-    Read more in [Diagnosing disagreement](diagnosing.md).
+    Read more in "Diagnosing disagreement" (docs/diagnosing.md).
 
     Parameters
     ----------

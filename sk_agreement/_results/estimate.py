@@ -1,5 +1,7 @@
 """The result of an interval."""
 
+from __future__ import annotations
+
 import copy
 import math
 from collections.abc import Mapping
@@ -74,7 +76,7 @@ class Record:
 class Estimate(Record):
     """A score with its uncertainty.
 
-    Read more in [Intervals and tests](intervals.md).
+    Read more in "Intervals and tests" (docs/intervals.md).
 
     Attributes
     ----------

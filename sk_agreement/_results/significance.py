@@ -1,5 +1,7 @@
 """The results of tests."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
 
 from sk_agreement._results.estimate import Record
@@ -12,7 +14,7 @@ from sk_agreement._types import Array, Backend, Label, NativeFrame
 class PermutationResult(Record):
     """The result of `permutation_test`.
 
-    Read more in [Intervals and tests](intervals.md).
+    Read more in "Intervals and tests" (docs/intervals.md).
 
     Attributes
     ----------
@@ -56,7 +58,7 @@ class PermutationResult(Record):
 class AltTestResult(Record):
     """The result of `alt_test`.
 
-    Read more in [Models against annotators](annotators.md).
+    Read more in "Models against annotators" (docs/annotators.md).
 
     Attributes
     ----------

@@ -1,5 +1,7 @@
 """The one type of every table that the library returns."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -81,7 +83,7 @@ class AgreementTable(Mapping[Id, Cell]):
     columns make the key) to that row: an `Estimate` in a report, else a dict. Either
     answers both ``row.score`` and ``row["score"]``, and has ``interpret()``.
 
-    Read more in [Comparing models and panels](comparing.md).
+    Read more in "Comparing models and panels" (docs/comparing.md).
 
     Attributes
     ----------
@@ -445,7 +447,7 @@ class AgreementTable(Mapping[Id, Cell]):
 class ModelComparison(AgreementTable):
     """The result of `compare_models`: a table of models, with their pairs.
 
-    Read more in [Comparing models and panels](comparing.md).
+    Read more in "Comparing models and panels" (docs/comparing.md).
 
     Attributes
     ----------
@@ -481,7 +483,7 @@ class ModelComparison(AgreementTable):
 class IccReport(AgreementTable):
     """The result of `icc_report`: a table of forms, with the parts of the variance.
 
-    Read more in [A reliability study](reliability.md).
+    Read more in "A reliability study" (docs/reliability.md).
 
     Attributes
     ----------

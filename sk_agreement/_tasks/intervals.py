@@ -1,5 +1,7 @@
 """Intervals for one score, or for the difference of two models."""
 
+from __future__ import annotations
+
 from sk_agreement._common import listed
 from sk_agreement._data.ratings import Table
 from sk_agreement._inference.black_box import BlackBox
@@ -43,7 +45,7 @@ def bootstrap_ci(
     Items, or clusters of them, are resampled whole, on a fixed scale. The default
     interval has width even when no disagreement was seen.
 
-    Read more in [Intervals and tests](intervals.md).
+    Read more in "Intervals and tests" (docs/intervals.md).
 
     Parameters
     ----------
@@ -159,7 +161,7 @@ def analytic_ci(
     t. With few items or high agreement they cover too rarely, so prefer
     `bootstrap_ci` there.
 
-    Read more in [Intervals and tests](intervals.md).
+    Read more in "Intervals and tests" (docs/intervals.md).
 
     Parameters
     ----------
@@ -248,7 +250,7 @@ def bootstrap_difference(
 
     Both are scored on the items that have a true label.
 
-    Read more in [Comparing models and panels](comparing.md).
+    Read more in "Comparing models and panels" (docs/comparing.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """Several coefficients with their intervals, for each target and group."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
@@ -65,7 +67,7 @@ def agreement_report(
     `level`, `labels`, `by`, `groups` and `sample_weight` may each be one value for
     all, or a mapping for some or all of the targets.
 
-    Read more in [Getting started](index.md).
+    Read more in "Getting started" (docs/index.md).
 
     Parameters
     ----------

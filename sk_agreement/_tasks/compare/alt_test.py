@@ -1,5 +1,7 @@
 """The alternative annotator test of Calderon, Reichart and Dror (2025)."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from numbers import Real
@@ -103,7 +105,7 @@ def alt_test(
     match the item's other annotators. A one-sided t test per annotator is corrected
     by Benjamini-Yekutieli. The model passes if it wins against half of them.
 
-    Read more in [Models against annotators](annotators.md).
+    Read more in "Models against annotators" (docs/annotators.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """Did agreement change?"""
 
+from __future__ import annotations
+
 from sk_agreement._common import check_flag
 from sk_agreement._data.ratings import Table
 from sk_agreement._inference.definitions import Difference, Score, UnpairedDifference
@@ -35,7 +37,7 @@ def compare_agreement(
     Both are put on one scale. For unpaired tables, `groups` and `sample_weight` are
     each a pair of arrays, one for each table.
 
-    Read more in [Comparing models and panels](comparing.md).
+    Read more in "Comparing models and panels" (docs/comparing.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """Find the items on which raters disagree."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from sk_agreement._coefficients.base import Metric
@@ -18,7 +20,7 @@ def item_agreement(
 ) -> AgreementTable:
     """The share of each item's pairs of ratings that agree.
 
-    Read more in [Diagnosing disagreement](diagnosing.md).
+    Read more in "Diagnosing disagreement" (docs/diagnosing.md).
 
     Parameters
     ----------

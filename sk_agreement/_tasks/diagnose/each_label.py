@@ -1,5 +1,7 @@
 """Find the labels on which raters disagree, or on which a model fails."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from functools import partial
 
@@ -73,7 +75,7 @@ def label_agreement(
 
     Where ratings are sets, the rows are their elements, each chosen or not.
 
-    Read more in [Diagnosing disagreement](diagnosing.md).
+    Read more in "Diagnosing disagreement" (docs/diagnosing.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """The agreement of each pair of raters."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -72,7 +74,7 @@ def pairwise_agreement(
 
     All pairs share the whole table's scale. A pair without a shared item has no row.
 
-    Read more in [Diagnosing disagreement](diagnosing.md).
+    Read more in "Diagnosing disagreement" (docs/diagnosing.md).
 
     Parameters
     ----------

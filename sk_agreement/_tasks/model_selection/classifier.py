@@ -1,5 +1,7 @@
 """A regressor as a classifier of ordered labels."""
 
+from __future__ import annotations
+
 import inspect
 from collections.abc import Mapping
 from numbers import Integral
@@ -47,7 +49,7 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
     which overfits, and the quantile that keeps the classes' shares. The regressor is
     then fitted on all the items, to numeric labels as they are and text as 1, 2, 3, ...
 
-    Read more in [Cross-validation](cross-validation.md).
+    Read more in "Cross-validation" (docs/cross-validation.md).
 
     Parameters
     ----------

@@ -1,5 +1,7 @@
 """Turn a regressor's scores into ordered classes."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from sk_agreement._coefficients.formulas.rater_kappas import Cohen
@@ -32,7 +34,7 @@ def optimal_cutpoints(
     class that is best never predicted gets no room between its thresholds. Fit them
     on predictions that the model was not trained on, and score on yet other items.
 
-    Read more in [Cross-validation](cross-validation.md).
+    Read more in "Cross-validation" (docs/cross-validation.md).
 
     Parameters
     ----------
