@@ -179,7 +179,7 @@ class OnlineAgreement(HoldsRatings):
             del self._counts[pattern]
             self._coded = None
 
-    def __add__(self, other: "OnlineAgreement") -> Self:
+    def __add__(self, other: OnlineAgreement) -> Self:
         if not isinstance(other, OnlineAgreement):
             return NotImplemented
         scales = [s.labels.tolist() for s in (self._declared, other._declared) if s]

@@ -86,7 +86,7 @@ class AgreementDisplay:
         *,
         values: Shown = "score",
         sort_by: str | None = None,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> Self:
         """Draw any table with intervals: a report, a leaderboard, raters or labels.
 
@@ -171,7 +171,7 @@ class AgreementDisplay:
         y1: Table,
         y2: PerItem | None = None,
         *,
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
         **options: Raw,
     ) -> Self:
         """Compute an `agreement_report` and draw it.
@@ -198,7 +198,7 @@ class AgreementDisplay:
         """
         return cls.from_table(agreement_report(y1, y2, **options), ax=ax)
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
+    def plot(self, ax: Axes | None = None) -> Self:
         """Draw the plot.
 
         Parameters
@@ -252,8 +252,8 @@ class AgreementDisplay:
 
 
 def _draw_series(
-    ax: "Axes", y: Array, numbers: Array, number: int, points: float
-) -> "Artist":
+    ax: Axes, y: Array, numbers: Array, number: int, points: float
+) -> Artist:
     score, lower, upper = numbers
     colour = canvas.COLOURS[number % len(canvas.COLOURS)]
     ax.hlines(y, lower, upper, color=colour)
@@ -272,7 +272,7 @@ def _draw_series(
     return ax.plot(score, y, marker, color=colour, markersize=points / 2)[0]
 
 
-def _draw_baseline(ax: "Axes", baseline: Array, line: Array) -> tuple["Artist", str]:
+def _draw_baseline(ax: Axes, baseline: Array, line: Array) -> tuple[Artist, str]:
     if not baseline.ndim:
         mark = ax.axvline(float(baseline), color=canvas.GREY, linestyle="--")
         return (

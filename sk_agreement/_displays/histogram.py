@@ -69,7 +69,7 @@ class ResamplingDisplay:
 
     @classmethod
     def from_result(
-        cls, result: Estimate | PermutationResult, *, ax: "Axes | None" = None
+        cls, result: Estimate | PermutationResult, *, ax: Axes | None = None
     ) -> Self:
         """Draw the result of a bootstrap or of `permutation_test`.
 
@@ -110,7 +110,7 @@ class ResamplingDisplay:
             ax
         )
 
-    def plot(self, ax: "Axes | None" = None) -> Self:
+    def plot(self, ax: Axes | None = None) -> Self:
         """Draw the plot.
 
         Parameters
