@@ -55,6 +55,9 @@ def test_snippets(page, tmp_path, monkeypatch):
     monkeypatch.setattr(registry, "_COEFFICIENTS", dict(registry._COEFFICIENTS))
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.S | re.M)
     assert {language for language, _ in blocks} <= {"pycon", "sh"}
+    assert not re.search(r".\n```\w", page.read_text("utf-8")), (
+        "no blank line before it"
+    )
     session = "\n".join(code for language, code in blocks if language == "pycon")
     test = doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)
     with sklearn.config_context():
