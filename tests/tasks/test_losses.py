@@ -150,3 +150,21 @@ def test_a_stream(rng):
     stream, table = ska.OnlineAgreement(), simulate(rng, 200, 2)
     stream.update_many(table)
     assert ska.bootstrap_ci("mae", stream).score == close(PEERS["mae"](*table.T))
+
+
+@each_loss
+def test_a_difference_on_part_of_a_fine_scale(loss, rng):
+    truth, by = np.arange(600), np.arange(600) < 200
+    a, b = np.where(by, (truth + 60) % 200, truth), np.where(truth < 20, 599, truth)
+    of_a, of_b = (of_errors(loss, (x - truth)[by]) for x in (a, b))
+    board = ska.compare_models(truth, {"a": a, "b": b}, metric=loss, by=by)
+    assert board.pairs[True, "a", "b"].difference == close(of_a - of_b)
+    row = ska.compare_to_annotators(np.c_[truth, a], b, metric=loss, by=by)[
+        True, "model"
+    ]
+    assert row.difference == close(row.score - of_a)
+    grades, fine = simulate(rng, 400, 2), rng.normal(3, 3, 400)
+    found = ska.compare_agreement(loss, grades, np.c_[grades[:, 0], fine], paired=True)
+    assert found.score == close(
+        PEERS[loss](*grades.T) - PEERS[loss](grades[:, 0], fine)
+    )
