@@ -126,3 +126,17 @@ def test_a_refusal_is_no_score_of_a_correlation(refusal):
         missing="drop",
     )
     assert board["judge"].score == close(stats.pearsonr(*GRADES[:-2].T).statistic)
+
+
+@pytest.mark.parametrize("missing", ["drop", "worst"])
+def test_a_longer_scale_is_no_refusal(missing):
+    truth, judge = GRADES[:, 0], GRADES.sum(axis=1)
+    found = ska.analytic_ci(
+        "spearman", truth, judge, labels=range(1, 6), missing=missing
+    )
+    assert found.score == close(stats.spearmanr(truth, judge).statistic)
+
+
+def test_a_loss_takes_no_numbers_for_words():
+    with pytest.raises(ValueError, match="shares no label"):
+        ska.analytic_ci("mae", WORDS[GRADES[:, 0] - 1], GRADES[:, 0] - 1, labels=WORDS)
