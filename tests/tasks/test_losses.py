@@ -168,3 +168,15 @@ def test_a_difference_on_part_of_a_fine_scale(loss, rng):
     assert found.score == close(
         PEERS[loss](*grades.T) - PEERS[loss](grades[:, 0], fine)
     )
+
+
+@each_loss
+def test_equal_errors_do_not_make_a_loss_certain(loss):
+    truth = 7 * np.arange(25)
+    found = ska.bootstrap_ci(loss, truth, truth + (-1) ** truth, random_state=0)
+    assert 0.5 < found.ci_lower < 0.95 < 1.05 < found.ci_upper < 1.5
+
+
+def test_a_loss_cannot_be_called_a_gain():
+    with pytest.raises(ValueError, match="is a loss"):
+        ska.compare_models([1, 2], {"a": [1, 3]}, metric="mae", greater_is_better=True)
