@@ -10,7 +10,7 @@ from sk_agreement._coefficients.scoring import usable
 from sk_agreement._common import listed
 from sk_agreement._data.consensus import mean_rating
 from sk_agreement._data.ratings import PAIR, Ratings, count_raters
-from sk_agreement._data.scale import TIMES, ScaleUse, is_exact_as_float
+from sk_agreement._data.scale import ScaleUse, is_exact_as_float
 from sk_agreement._input.prepare.both_tables import prepare_two
 from sk_agreement._input.prepare.models import is_one_label_each
 from sk_agreement._input.prepare.pipeline import prepare
@@ -86,13 +86,11 @@ def _measurements(tables: Sequence[Ratings], scale: Scaling) -> Array:
     """The value of each label, on the scale that differences are taken on."""
     labels = tables[0].scale.labels
     if tables[0].scale.kind != "number":
-        remedy = (
-            "Convert numerals that are stored as text with pd.to_numeric; for "
-            "categories use a kappa."
-        )
+        tables[0].scale.refuse_times("limits_of_agreement")
         raise ValueError(
             f"limits_of_agreement needs measurements, but got {listed(labels, 3)}. "
-            f"{TIMES if tables[0].scale.holds_times else remedy}"
+            "Convert numerals that are stored as text with pd.to_numeric; for "
+            "categories use a kappa."
         )
     if scale == "difference":
         if is_exact_as_float(labels):
