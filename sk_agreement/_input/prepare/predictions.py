@@ -8,7 +8,7 @@ import numpy as np
 from sk_agreement._common import listed, plural, shown
 from sk_agreement._data.ratings import Model, Ratings
 from sk_agreement._data.scale import Beside, ScaleUse
-from sk_agreement._input.prepare.answers import Placed, decode_labels
+from sk_agreement._input.prepare.answers import decode_labels
 from sk_agreement._input.prepare.as_given import keep_as_given
 from sk_agreement._input.prepare.models import Predictions
 from sk_agreement._input.prepare.probabilities import decode_probabilities
@@ -51,39 +51,29 @@ def place(
     if asked.missing in ("drop", "worst") and _lists_every_true_label(use, panel):
         use = use._replace(labels=use.classes)
     placed = _DECODERS[use.beside](panel, answers, asked, use, name)
-    return _with_missing_applied(placed, [x.name for x in answers], wanted, asked, use)
-
-
-def _lists_every_true_label(use: ScaleUse, panel: Ratings) -> bool:
-    """The classes of an average are then the scale, and any other label a refusal."""
-    return panel.scale.kind != "set" and lists_every_label(use.classes, panel)
-
-
-def _with_missing_applied(
-    placed: Placed,
-    arguments: Sequence[str],
-    wanted: Array,
-    asked: Predictions,
-    use: ScaleUse,
-) -> Ratings:
     ratings, kept, models = placed.ratings, wanted.copy(), []
-    for at, argument in enumerate(arguments):
+    for at, column in enumerate(answers):
         skipped = wanted & (ratings.predictions[at] < 0)
         strays = placed.off_scale[at] if placed.off_scale else ()
         if asked.are_gold:
-            refuse_strays(strays, ratings.scale.labels, argument)
+            refuse_strays(strays, ratings.scale.labels, column.name)
         if asked.missing == "drop":
             kept &= ~skipped
         elif asked.missing != "worst" and skipped.any():
-            raise _skipped_items(argument, skipped, strays, ratings, asked, use)
+            raise _skipped_items(column.name, skipped, strays, ratings, asked, use)
         models.append(
             Model(
-                asked.names[at] if asked.names else argument,
+                asked.names[at] if asked.names else column.name,
                 _share_answered(ratings, wanted, skipped),
                 placed.as_given[at] if placed.as_given else None,
             )
         )
     return ratings._replace(models=models).keep(kept)
+
+
+def _lists_every_true_label(use: ScaleUse, panel: Ratings) -> bool:
+    """The classes of an average are then the scale, and any other label a refusal."""
+    return panel.scale.kind != "set" and lists_every_label(use.classes, panel)
 
 
 def _share_answered(ratings: Ratings, wanted: Array, skipped: Array) -> dict[Id, float]:
@@ -113,6 +103,8 @@ def _skipped_items(
         fault += f" or off the scale ({listed(strays, 3)}; labels=[...] declares it)"
     if asked.fold:
         remedy = ""
+    elif asked.missing is None and not asked.arguments:
+        remedy = ", or keep only the rows that have one"
     elif asked.missing is None:
         remedy = (
             ", or select the answered items yourself, as in y1[answered], y2[answered]"
@@ -130,32 +122,19 @@ def _skipped_items(
     )
 
 
-def second_is_a_prediction(
-    ratings: Ratings, use: ScaleUse, missing: Missing | None
-) -> bool:
-    """In a table of two whose gaps make it matter, as it would be of two arrays."""
-    has_gaps = len(ratings.raters or ()) == 2 and not ratings.codes.complete
-    return has_gaps and (use.has_a_truth or missing == "worst")
-
-
 def with_second_as_prediction(
-    pair: Ratings, use: ScaleUse, missing: Missing | None, name: str
-) -> Ratings:
-    (_, column), (_, answers) = pair.raters or (), pair.codes.grid().columns
-    is_tallied = pair.counted or pair.frequency is not None
-    truth = pair.take_raters(np.array([0]))._replace(
-        predictions=(answers,), counted=is_tallied
+    table: Ratings, use: ScaleUse, missing: Missing | None, name: str
+) -> Ratings | None:
+    """A table of two, placed as two arrays would be; None if that changes nothing."""
+    has_a_truth = len(table.raters or ()) == 2 and (
+        use.has_a_truth or missing == "worst"
     )
-    argument = f"Column {shown(column)} of {name}, which is the prediction,"
-    asked = Predictions({}, missing, [column])
-    wanted = truth.codes.sizes > 0
-    return _with_missing_applied(Placed(truth), [argument], wanted, asked, use)
-
-
-def refuse_gaps_in_a_prediction(table: Ratings, use: ScaleUse, name: str) -> None:
-    """For a task that has no option `missing`."""
-    if second_is_a_prediction(table, use, None):
-        with_second_as_prediction(table, use, None, name)
+    if not has_a_truth or (table.codes.complete and use.listed is None):
+        return None
+    truth, answers = (table.take_raters(np.array([at])) for at in (0, 1))
+    argument = f"Column {shown(answers.rater_ids(name)[0])} of {name}, the prediction,"
+    column = Column.of_ratings(answers._replace(items=None, counted=False), argument)
+    return place(truth, [column], Predictions({}, missing), use, name)
 
 
 def without_gaps_of_raters(ratings: Ratings, missing: Missing) -> Ratings:

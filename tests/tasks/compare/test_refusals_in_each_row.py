@@ -47,9 +47,9 @@ def test_the_second_column_is_a_prediction(metric, container):
     for task in (ska.bootstrap_ci, ska.permutation_test, ska.label_agreement):
         with pytest.raises(ValueError, match=r"prediction, is missing for 30 items"):
             task(metric, container(table))
-    with pytest.raises(ValueError, match=r"ratings_b, which is the prediction"):
+    with pytest.raises(ValueError, match=r"ratings_b, the prediction"):
         ska.compare_agreement(metric, table[:70], container(table), paired=False)
-    with pytest.raises(ValueError, match=r"pilot, which is the prediction"):
+    with pytest.raises(ValueError, match=r"pilot, the prediction"):
         ska.required_items(metric, container(table), width=0.1)
     for missing in ("drop", "worst"):
         found, of_arrays = (
@@ -59,3 +59,18 @@ def test_the_second_column_is_a_prediction(metric, container):
         assert limits(found) == close(limits(of_arrays))
     if metric == "accuracy":
         assert found.score == close(0.6)
+
+
+@pytest.mark.parametrize("container", [np.asarray, as_a_stream])
+@pytest.mark.parametrize(("missing", "expected"), [("drop", 1), ("worst", 5 / 6)])
+def test_a_second_column_outside_labels(container, missing, expected):
+    table = np.tile([0, 1, 2], (2, 20)).T
+    table[:10, 1] = 7
+    report = ska.agreement_report(
+        container(table),
+        metrics=["accuracy", "precision"],
+        average="micro",
+        labels=[0, 1, 2],
+        missing=missing,
+    )
+    assert report.column("score") == close([expected] * 2)
