@@ -98,3 +98,13 @@ def test_an_interval_holds_its_score_under_negative_credit():
     table, weights = [[0, 1]] * 30 + [[1, 1]] * 10, [[1, -1], [-1, 1]]
     found = ska.bootstrap_ci("percent_agreement", table, weights=weights)
     assert -1 < found.ci_lower < found.score == -0.5 < found.ci_upper < 0
+
+
+def test_one_flag_turns_no_known_metric_round(contest):
+    board = ska.compare_models(
+        *contest,
+        metric=[mean_error, "kendall_tau"],
+        greater_is_better=False,
+        method=None,
+    )
+    assert board.column("rank") == [2, 1, 2, 1]
