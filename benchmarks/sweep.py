@@ -144,7 +144,9 @@ class Study:
             and self.coefficient.weights not in ("linear", "quadratic")
         ):
             most = min(most, 1500 // self.n_raters)
-        self.n_items = self.on_log_scale(1 if self.sometimes(0.1) else 8, most)
+        # Many thresholds lie at the large end, which a log scale seldom reaches.
+        least = self.pick((1, *[8] * 6, *[most // 3 + 1] * 3))
+        self.n_items = self.on_log_scale(least, most)
 
     @cached_property
     def _truth(self):
