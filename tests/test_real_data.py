@@ -1,8 +1,11 @@
 """Published annotations, where they are present beside the checkout."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.model_selection import cross_val_score
+from sklearn.tree import DecisionTreeClassifier
 
 import sk_agreement as ska
 from tests import naive
@@ -146,3 +149,49 @@ def test_rater_agreement_ranks_workers_like_their_accuracy():
     assert stats.spearmanr(
         busy["score"], accuracy[busy["rater"]]
     ).statistic == pytest.approx(0.8, abs=0.05)
+
+
+NOMINAL = ["percent_agreement", "cohen", "conger", "light", "scott", "fleiss", "ac1"]
+NOMINAL += ["brennan_prediger", "krippendorff", "accuracy", "balanced_accuracy"]
+NOMINAL += ["matthews", "precision", "recall", "f1"]
+ORDERED = ["weighted_agreement", "ac2", "kendall", "icc", "concordance", "pearson"]
+ORDERED += ["spearman", "kendall_tau", "mae", "rmse"]
+
+
+@pytest.mark.usefixtures("routing")
+@pytest.mark.parametrize("dataset", ["cebab_aspects", "summeval", "convabuse", "dogs"])
+def test_the_report_and_a_scorer(dataset):
+    ratings, level = shared_ratings(dataset), shared_reference(dataset)["level"]
+    for row in ska.agreement_report(ratings, level=level).values():
+        assert row.ci_lower < row.score < row.ci_upper
+    # A tree that is shown the vote repeats it, so it agrees better than annotators do.
+    vote = np.array(ratings.consensus())
+    scores = cross_val_score(
+        DecisionTreeClassifier(),
+        pd.get_dummies(vote).set_axis(list(ratings.items)).rename(columns=str),
+        vote,
+        scoring=ska.annotator_scorer("krippendorff", level=level),
+        params={"annotations": ratings},
+        error_score="raise",
+    )
+    assert ska.krippendorff_alpha_score(ratings, level=level) < scores.mean() < 1
+
+
+@pytest.mark.filterwarnings("ignore:.*annotators:UserWarning")
+@pytest.mark.parametrize(
+    ("dataset", "metrics"),
+    [("cebab_aspects", NOMINAL), ("summeval", NOMINAL + ORDERED)],
+)
+def test_the_comparison_under_every_metric(dataset, metrics):
+    table = ska.compare_to_annotators(
+        shared_ratings(dataset),
+        shared_ratings(f"{dataset}_models"),
+        metric=metrics,
+        average="macro",
+        n_resamples=200,
+    )
+    assert len(table) == 6 * len(metrics)
+    for row in table.values():
+        assert row.ci_lower < row.score < row.ci_upper
+        assert row.difference_ci_lower < row.difference < row.difference_ci_upper
+        assert row.difference == close(row.score - row.human_score)
