@@ -30,8 +30,11 @@ def render(docstring):
         elif section.kind.value in ("parameters", "attributes"):
             # As written: Griffe would take "array-like" for a subtraction.
             for entry in section.value:
-                text = types.get(entry.name, "")
+                text = types.get(entry.name.partition(",")[0], "")
                 entry.annotation = text.removesuffix(", optional") or None
+                # And it would take the first of several choices for the default.
+                if text.startswith("{") and section.kind.value == "parameters":
+                    entry.value = docstring.parent.parameters[entry.name].default
 
 
 def summary(package):
