@@ -53,7 +53,7 @@ from sk_agreement._tasks.scores import (
     specific_agreement_score,
 )
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "AgreementDisplay",
