@@ -41,6 +41,17 @@ def test_a_main_rater_s_bias_does_not_pass_for_the_subjects_variance(rng):
     assert found == pytest.approx(table[:, 0].var(ddof=1) - 1.5**2, rel=0.05)
 
 
+def test_a_main_rater_counts_as_one_rater(rng):
+    biases, (item, rater) = [6, *[0] * 59], np.indices((400, 60))
+    is_rated = (rater == 0) | (rater == 1 + item % 59)
+    tables = (
+        np.where(is_rated, measured(rng, 400, biases, 2.4), np.nan) for _ in range(30)
+    )
+    scores = list(map(ska.intraclass_correlation_score, tables))
+    truth = 36 / (36 + np.var(biases, ddof=1) + 2.4**2)
+    assert np.mean(scores) == pytest.approx(truth, abs=0.01)
+
+
 def test_retesting_only_high_scorers_does_not_narrow_the_subjects(rng):
     table = measured(rng, 2000, [0, 0])
     is_retested = table[:, 0] > 55
