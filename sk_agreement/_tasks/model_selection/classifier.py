@@ -21,7 +21,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, has_fit_parameter
 
 from sk_agreement._coefficients.formulas.rater_kappas import Cohen
-from sk_agreement._common import plural, warn
+from sk_agreement._common import plural, shown, warn
 from sk_agreement._data.ids import index_of
 from sk_agreement._data.ratings import HoldsRatings, Ratings
 from sk_agreement._input.prepare.folds import beside_features
@@ -211,7 +211,12 @@ class TunedCutpointsClassifierCV(ClassifierMixin, MetaEstimatorMixin, BaseEstima
             [everyone[part][np.isin(everyone[part], rows)] for part in split]
             for split in cv.split(X, codes, **params)
         ]
-        return [(train, test) for train, test in splits if len(test)]
+        if tested := [(train, test) for train, test in splits if len(test)]:
+            return tested
+        raise ValueError(
+            f"cv is {shown(self.cv)}, which holds out no item of any weight. Pass a "
+            "number of folds or a splitter; a generator serves only one fit."
+        )
 
     def _route(
         self, sample_weight: object, params: dict[str, object]

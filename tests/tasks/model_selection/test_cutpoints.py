@@ -204,3 +204,8 @@ def test_groups_beside_a_number_of_folds_warn(rng):
 def test_score_requests_the_weights_that_fit_does():
     routing = ska.TunedCutpointsClassifierCV(Ridge()).get_metadata_routing()
     assert routing.consumes("score", ["sample_weight"]) == {"sample_weight"}
+
+
+def test_splits_that_hold_nothing_out():
+    with pytest.raises(ValueError, match="holds out no item"):
+        ska.TunedCutpointsClassifierCV(Ridge(), cv=[]).fit([[0], [1]], [0, 1])
