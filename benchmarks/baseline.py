@@ -58,7 +58,10 @@ def _ours(metric, table, model):
 def _scipy_over_a_loop(peer, table, model):
     def difference(rows):
         pairs = permutations(table[rows].T, 2)
-        return np.mean([peer(a, model[rows]) - peer(a, b) for a, b in pairs])
+        scores = np.array([(peer(a, model[rows]), peer(a, b)) for a, b in pairs])
+        if peer is root_mean_squared_error:  # The pairs are pooled under its root.
+            return np.subtract(*np.sqrt((scores**2).mean(axis=0)))
+        return np.subtract(*scores.mean(axis=0))
 
     rows = np.arange(len(table))
     stats.bootstrap(
