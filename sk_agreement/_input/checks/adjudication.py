@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
+
 from sk_agreement._common import warn
 from sk_agreement._data.codes import Codes, Grid
 from sk_agreement._data.ratings import Ratings
@@ -39,7 +41,7 @@ def warn_of_adjudication(ratings: Ratings) -> None:
 def _first_rows(codes: Codes) -> Iterator[tuple[int, int]]:
     """The number of ratings in each, and of different labels."""
     if isinstance(codes, Grid):
-        for row in codes.head(_FIRST_ROWS).T.tolist():
+        for row in map(np.ndarray.tolist, codes.head(_FIRST_ROWS).T):
             yield len(row) - row.count(-1), len({*row, -1}) - 1
         return
     lengths = codes.lengths[:_FIRST_ROWS].tolist()
