@@ -41,12 +41,23 @@ def test_a_main_rater_s_bias_does_not_pass_for_the_subjects_variance(rng):
     assert found == pytest.approx(table[:, 0].var(ddof=1) - 1.5**2, rel=0.05)
 
 
-def test_a_main_rater_counts_as_one_rater(rng):
-    biases, (item, rater) = [6, *[0] * 59], np.indices((400, 60))
-    is_rated = (rater == 0) | (rater == 1 + item % 59)
-    tables = (
-        np.where(is_rated, measured(rng, 400, biases, 2.4), np.nan) for _ in range(30)
-    )
+def beside_a_main_rater(rng, n_items, biases):
+    """The first rater measures every subject, and the others take turns."""
+    item, rater = np.indices((n_items, len(biases)))
+    is_rated = (rater == 0) | (rater == 1 + item % (len(biases) - 1))
+    return np.where(is_rated, measured(rng, n_items, biases, 2.4), np.nan)
+
+
+@pytest.mark.parametrize(
+    ("n_items", "biases", "n_tables"),
+    [
+        (400, [6, *[0] * 59], 30),
+        (2400, [6, *[0] * 600], 5),
+        (2400, [0, *[4, -4] * 300], 5),
+    ],
+)
+def test_a_main_rater_counts_as_one_rater(n_items, biases, n_tables, rng):
+    tables = (beside_a_main_rater(rng, n_items, biases) for _ in range(n_tables))
     scores = list(map(ska.intraclass_correlation_score, tables))
     truth = 36 / (36 + np.var(biases, ddof=1) + 2.4**2)
     assert np.mean(scores) == pytest.approx(truth, abs=0.01)
@@ -65,6 +76,13 @@ def test_retesting_only_high_scorers_does_not_narrow_the_subjects(rng):
 def test_a_very_large_crowd_takes_the_mean_over_pairs(rng):
     table = measured(rng, 40, [3, 0, -1, 2])
     table[:, 1:][rng.random((40, 3)) < 0.7] = np.nan
+    with forced({"anova_with_gaps._MOST_FOR_REML": 3}):
+        score = ska.intraclass_correlation_score(table)
+    assert score == close(naive.icc_with_gaps(as_lists(table, float), "A,1", 3))
+
+
+def test_a_main_rater_leaves_the_mean_over_pairs(rng):
+    table = beside_a_main_rater(rng, 90, rng.normal(0, 3, 31))
     with forced({"anova_with_gaps._MOST_FOR_REML": 3}):
         score = ska.intraclass_correlation_score(table)
     assert score == close(naive.icc_with_gaps(as_lists(table, float), "A,1", 3))
