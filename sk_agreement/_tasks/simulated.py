@@ -150,10 +150,7 @@ def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array
     """From the second label's share of two, a share per label, or a mapping."""
     if isinstance(prevalence, Mapping) or index_of(prevalence) is not None:
         given = dict(prevalence.items())
-        if labels is None:
-            numbers = not any(isinstance(label, str) for label in given)
-            labels = declare(sorted(given) if numbers else list(given))
-        assert labels is not None
+        labels = labels or _scale_of_keys(prevalence)
         prevalence = [given.get(label, 0) for label in labels.labels.tolist()]
     shares = as_amounts(prevalence, "prevalence")
     if not shares.ndim:
@@ -174,3 +171,16 @@ def read_prevalence(prevalence: Raw, labels: Scale | None) -> tuple[Scale, Array
             f"{listed(labels.labels)}. Give one for each."
         )
     return labels or Scale(np.arange(len(shares))), shares / shares.sum()
+
+
+def _scale_of_keys(prevalence: Raw) -> Scale:
+    index = index_of(prevalence)
+    if getattr(index, "ordered", False):
+        scale = declare(prevalence.sort_index().index)
+    elif index is None and any(isinstance(label, str) for label in prevalence):
+        scale = declare(list(prevalence))
+    else:
+        # Numbers have their own order, and value_counts puts the commonest text first.
+        scale = declare(set(prevalence.keys()))
+    assert scale is not None
+    return scale

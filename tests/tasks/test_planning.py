@@ -1,6 +1,7 @@
 """How many items a study needs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -142,3 +143,29 @@ def test_graders_who_miss_by_near_steps(metric, options, rng):
     )
     widths = [np.ptp(limits(study(n_items))) for _ in range(60)]
     assert np.median(widths) == pytest.approx(0.2, rel=0.07)
+
+
+def test_the_order_of_value_counts_is_not_the_scale():
+    grades = ["low", "mid", "high"]
+    ratings = pd.Series(np.repeat(grades, [10, 70, 20]))
+    ordered = ratings.astype(pd.CategoricalDtype(grades, ordered=True))
+
+    def plan(prevalence, **options):
+        return ska.required_items(
+            "cohen",
+            weights="quadratic",
+            width=0.3,
+            expected=0.7,
+            prevalence=prevalence,
+            random_state=0,
+            **options,
+        )
+
+    with pytest.raises(ValueError, match=r"Pass labels=\[...\] from lowest"):
+        plan(ratings.value_counts(normalize=True))
+    right = plan([0.1, 0.7, 0.2])
+    assert right != plan([0.7, 0.2, 0.1])
+    assert plan(ratings.value_counts(normalize=True), labels=grades) == right
+    assert plan(ordered.value_counts(normalize=True)) == right
+    assert plan(ordered.cat.codes.value_counts(normalize=True)) == right
+    assert plan({"low": 0.1, "mid": 0.7, "high": 0.2}) == right
