@@ -163,20 +163,21 @@ def undefined_allowed():
         warnings.filterwarnings(
             "ignore",
             "(Conger|Light)'s kappa weighs|Every rating is|.* confusion matrix|Every "
-            "cluster",
+            "cluster|Many annotators rated under",
         )
         yield
 
 
-def labels_if_unshared(table):
-    """The labels seen, if only listing them says that some raters share none."""
+def labels_if_in_doubt(table):
+    """The labels seen, where some raters share none, or each row is a ranking."""
     columns = [set(column) - {None} for column in zip(*table, strict=True)]
     columns = [column for column in columns if column]
     reached = set(columns[0]) if columns else set()
     for _ in columns:
         reached = reached.union(*(column for column in columns if column & reached))
     seen = set().union(*columns)
-    return None if reached == seen else sorted(seen)
+    ranks = all(len(row) == len(seen) > 2 and set(row) == seen for row in table)
+    return sorted(seen) if ranks or reached != seen else None
 
 
 @cache

@@ -17,7 +17,7 @@ from tests.support import (
     as_long,
     close,
     each_metric,
-    labels_if_unshared,
+    labels_if_in_doubt,
     simulate,
     undefined_allowed,
 )
@@ -45,7 +45,7 @@ def has_weighted_formula(case):
 @given(data=st.data(), labels=st.sampled_from([None, SCALE]))
 def test_ragged_tables(case, data, labels):
     table = data.draw(tables(case))
-    labels = labels or labels_if_unshared(table)
+    labels = labels or labels_if_in_doubt(table)
     with undefined_allowed():
         try:
             expected = naive.score(case.name, table, labels, **case.options)
@@ -64,7 +64,7 @@ def test_weighted_items(case, data):
     expected = naive.score(case.name, table, None, mass, **case.options)
     with undefined_allowed():
         assert case(
-            table, sample_weight=mass, labels=labels_if_unshared(table)
+            table, sample_weight=mass, labels=labels_if_in_doubt(table)
         ) == close(expected)
 
 

@@ -18,7 +18,7 @@ from tests.support import (
     as_lists,
     close,
     each_metric,
-    labels_if_unshared,
+    labels_if_in_doubt,
     limits,
     simulate,
     undefined_allowed,
@@ -60,7 +60,7 @@ def test_any_history_equals_the_batch(case, data, text):
             stream.update(*rest[0])
         stream.revert(*passing)
         rest = rest[max(size, 1) :]
-    meant = labels or labels_if_unshared(table)
+    meant = labels or labels_if_in_doubt(table)
     with undefined_allowed():
         assert case(streams[0] + streams[1], labels=meant) == close(
             case(table, labels=meant)

@@ -12,6 +12,7 @@ from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
 from benchmarks.timing import peak_megabytes
+from sk_agreement._coefficients.base import Inestimable
 from sk_agreement._inference import bootstrap, settings
 from tests import naive
 from tests.coefficients.test_against_naive import has_weighted_formula, tables
@@ -19,7 +20,7 @@ from tests.support import (
     as_lists,
     close,
     each_metric,
-    labels_if_unshared,
+    labels_if_in_doubt,
     limits,
     one_warning,
     simulate,
@@ -72,9 +73,14 @@ def test_the_default_is_never_degenerate(case, data, clustered, panel):
     with undefined_allowed():
         seen = sorted({x for row in table for x in row} - {None} | set(second or ()))
         meant = (
-            {"labels": seen} if seen and (second or labels_if_unshared(table)) else {}
+            {"labels": seen} if seen and (second or labels_if_in_doubt(table)) else {}
         )
-        score = case(table, second, **meant)
+        try:
+            score = case(table, second, **meant)
+        except Inestimable:
+            with pytest.raises(naive.NoErrorLeft):
+                naive.score(case.name, table, **case.options)
+            return
         try:
             estimate = ska.bootstrap_ci(
                 case.name,
