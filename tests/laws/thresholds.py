@@ -114,7 +114,7 @@ OTHERS = {
         "added_items": "POOL_SIZE _MOST_DRAWS",
         "alt_test": "_MOST_CONSTANTS _PASS_MARK",
         "anova_with_gaps": """_HALF_WEIGHT _LAST_STEP _MOST_FOR_REML _MOST_STEPS
-            _SHARES_OF_A_MAIN_RATER _WELL_FITTED""",
+            _ROUNDING_OF_BIASES _SHARES_OF_A_MAIN_RATER _WELL_FITTED""",
         "base": "_COST_OF_RANKING",
         "bayesian": """_ADDED_SHAPE _ENOUGH_CLUSTERS _ITEMS_OF_THE_CAP _REACH _SLIP
             _LABELS_A_SLIP_SPANS _REACH_OF_A_DIFFERENCE""",

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.exceptions import UndefinedMetricWarning
 
 import sk_agreement as ska
 from tests import naive
@@ -114,3 +115,16 @@ def test_the_sem_of_new_raters_covers(rng):
         row = ska.icc_report(table, rater_effects="random", n_resamples=20)["A,1"]
         held.append(row["sem_lower"] <= np.hypot(1.5, 1.5) <= row["sem_upper"])
     assert np.mean(held) >= 0.92
+
+
+@pytest.mark.parametrize("n_raters", [2, 3, 40, 600])
+def test_constant_raters_with_gaps_are_not_consistent(n_raters, rng):
+    values = 1000 + 0.1 * rng.permutation(n_raters)
+    table = np.tile(values, (20, 1))
+    table[2:][rng.random((18, n_raters)) < 0.25] = np.nan
+    ratings = ska.RaterMatrix(table, raters=range(n_raters), labels=np.sort(values))
+    # Neither the items nor the error vary, so form C is 0 / 0.
+    with pytest.warns(UndefinedMetricWarning):
+        found = ska.intraclass_correlation_score(ratings, form="C,1")
+    assert np.isnan(found)
+    assert ska.intraclass_correlation_score(ratings, form="A,1") == 0
