@@ -467,4 +467,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    # Workers must import Study by name: Python 3.11 cannot pickle a cached_property.
+    from benchmarks import sweep
+
+    sweep.main()
